@@ -1,0 +1,29 @@
+"""Printing so that no text can command the terminal or a CI runner."""
+
+import re
+import sys
+from typing import TextIO
+
+from parity.visible import visible
+
+_WORKFLOW_COMMAND = re.compile(r"^(\s*):(?=:)")
+
+
+def inert(line: str) -> str:
+    """GitHub obeys `::` at the start of a line, and `##[` anywhere in one."""
+    return _WORKFLOW_COMMAND.sub(r"\1\\:", visible(line)).replace("##[", "##\\[")
+
+
+def write_line(line: str, stream: TextIO) -> None:
+    """A legacy code page gets escapes for the characters it lacks."""
+    encoding = stream.encoding or "utf-8"
+    print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+def say(text: str) -> None:
+    write_line("\n".join(map(inert, text.split("\n"))), sys.stdout)
+
+
+def status(text: str) -> None:
+    """Progress and errors, which are no part of a report."""
+    write_line("\n".join(map(inert, text.split("\n"))), sys.stderr)

@@ -1,0 +1,20 @@
+"""The names of platforms: Node's in artifacts, people's everywhere else."""
+
+import sys
+
+WINE = "windows-wine"
+_NAMES = {"darwin": "macos", "win32": "windows", "linux": "linux"}
+NAMES = (*_NAMES.values(), WINE)
+
+
+def current() -> str:
+    return sys.platform
+
+
+def family(platform: str) -> str:
+    """macos, windows or linux. Wine is in the windows family."""
+    return _NAMES.get(platform, platform)
+
+
+def name(platform: str, emulator: str | None = None) -> str:
+    return WINE if emulator else family(platform)

@@ -1,0 +1,76 @@
+"""The repository that the user stands in, and its defaults."""
+
+import os
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta
+
+from parity.files import write_atomic
+from parity.schema import Table, convert, read_toml
+
+
+class Settings(Table, frozen=True):
+    """`[tool.parity]` of pyproject.toml, or the whole of parity.toml."""
+
+    suite: Annotated[str, Meta(description="The default suite; else the only one.")] = ""
+    cases: Annotated[str, Meta(description="The folder that holds the suites.")] = "cases"
+    checkout: Annotated[str, Meta(description="The checkout to test when none is named.")] = ""
+    check: Annotated[list[str | list[str]] | None, Meta(description="The gate's steps.")] = None
+    stand_in: Annotated[
+        bool, Meta(description="Run a suite's stand-in when there is no real target.")
+    ] = False
+
+
+class Project(NamedTuple):
+    root: Path
+    settings: Settings
+
+    @property
+    def output(self) -> Path:
+        return self.root / ".parity"
+
+    @property
+    def cases(self) -> Path:
+        return self.root / self.settings.cases
+
+    def artifacts(self, suite: str) -> Path:
+        return self.output / "artifacts" / suite
+
+    def writable(self, path: Path) -> Path:
+        """The path, once `.parity/` (if it lies there) is hidden from git."""
+        ignore = self.output / ".gitignore"
+        if path.absolute().is_relative_to(self.output) and not ignore.exists():
+            write_atomic(ignore, b"*\n")
+        return path
+
+
+def find_project() -> Project:
+    """The nearest folder upwards with settings; else the git root; else this folder.
+
+    A Nox session names its noxfile's folder in PARITY_PROJECT, because it runs the task from
+    where the user stood.
+    """
+    start = Path(os.environ.get("PARITY_PROJECT") or Path.cwd()).absolute()
+    for folder in (start, *start.parents):
+        if (settings := _settings_in(folder)) is not None:
+            return Project(folder, settings)
+        if (folder / ".git").exists():
+            return Project(folder, Settings())
+    return Project(start, Settings())
+
+
+def _settings_in(folder: Path) -> Settings | None:
+    if (path := folder / "parity.toml").is_file():
+        table = read_toml(path, "settings file")
+        return convert(_tool_table(table) or table, Settings, str(path))
+    if (path := folder / "pyproject.toml").is_file():
+        section = _tool_table(read_toml(path, "settings file"))
+        if section is not None:
+            return convert(section, Settings, f"{path}: [tool.parity]")
+    return None
+
+
+def _tool_table(document: dict[str, object]) -> object:
+    tools = document.get("tool")
+    return tools.get("parity") if isinstance(tools, dict) else None
