@@ -1,0 +1,1 @@
+"""Running cases. Only this stage starts the CLI."""

@@ -1,0 +1,45 @@
+"""Where the CLI runs: this machine, as it is."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from parity import platforms
+from parity.errors import ParityError
+from parity.run import process
+from parity.run.launch import Finished, Launch
+from parity.suite.model import Suite
+from parity.target.model import Target
+
+
+class Host:
+    """Paths given to a host are this machine's; paths it returns are as the CLI sees them."""
+
+    platform: str = sys.platform
+    emulator: str | None = None
+
+    def scratch_parent(self) -> str:
+        """The folder in which sandboxes are made."""
+        return tempfile.gettempdir()
+
+    def spellings(self, path: str) -> list[str]:
+        """Every way the CLI might print the path. The first is the one it is given."""
+        return list(dict.fromkeys([path, os.path.realpath(path)]))
+
+    def caller_environment(self) -> Mapping[str, str]:
+        """What the allow-list and `pass_env` draw from."""
+        return os.environ
+
+    def execute(self, launch: Launch) -> Finished:
+        """Run a command. Its `cwd` is this machine's path; the rest is in the CLI's terms."""
+        return process.execute(launch)
+
+
+@contextmanager
+def open_host(platform: str | None, suite: Suite, target: Target) -> Iterator[tuple[Host, Target]]:
+    """The host for `--platform`, and the target as that host runs it."""
+    if platform not in (None, platforms.family(platforms.current())):
+        raise ParityError(f"--platform {platform!r} cannot be run from here. Leave the flag out.")
+    yield Host(), target

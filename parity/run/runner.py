@@ -1,0 +1,239 @@
+"""Running cases on one target: from a case to its raw record."""
+
+import itertools
+import os
+import shutil
+import tempfile
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Event, Lock
+
+from msgspec.structs import replace
+
+from parity import platforms
+from parity.artifact.model import Data, Raw, Record
+from parity.errors import ParityError
+from parity.files import remove_tree
+from parity.run.captures import captured_values
+from parity.run.environment import Environments
+from parity.run.host import Host
+from parity.run.launch import Finished, Launch
+from parity.run.sandbox import Sandbox, fixture_digest
+from parity.run.secrets import Secrets
+from parity.run.strays import end_strays
+from parity.suite.model import NO_FIXTURE, Case, Suite
+from parity.suite.placeholders import SANDBOX_FOLDERS, VARIABLE, fill
+from parity.target.model import Target
+from parity.visible import quote
+from parity.words import join
+
+_KEPT_OF_A_FLOOD = 2**20
+
+
+class Runner:
+    """Use it through `open_runner`. Its methods may be called from many threads."""
+
+    def __init__(
+        self, suite: Suite, host: Host, target: Target, scratch: str, keep_in: Path | None
+    ) -> None:
+        self.suite, self.host, self.target = suite, host, target
+        self.secrets = Secrets(suite.cases)
+        self.stop = Event()
+        self.version = ""
+        self._scratch, self._keep_in = scratch, keep_in
+        self._scratch_spellings = host.spellings(scratch)
+        self._outside = {name: str(folder) for name, folder in target.folders.items()}
+        self._outside_spellings = {name: host.spellings(f) for name, f in self._outside.items()}
+        self._windows = host.platform == "win32"
+        self._environments = Environments(host.caller_environment(), target, windows=self._windows)
+        self._numbers = itertools.count(1)
+        self._lock = Lock()
+        self._built: dict[str, Sandbox | str] = {}
+        self._digests: dict[str, str | None] = {}
+
+    def run_group(self, cases: Sequence[Case]) -> Generator[Record, None, None]:
+        """Run the cases in order, in one sandbox."""
+        sandbox = self._new_sandbox()
+        try:
+            paths = self._spellings(sandbox)
+            values = self._values(paths)
+            filled = False
+            for case in cases:
+                if case.platforms and platforms.family(self.host.platform) not in case.platforms:
+                    yield self._record(case, Finished("skipped"), {})
+                    continue
+                obstacle = None if filled else self._fill(sandbox, cases[0])
+                filled = obstacle is None
+                finished = self._run_case(case, sandbox, values, obstacle)
+                values |= captured_values(case, finished, self.suite.policy) if case.capture else {}
+                files = self._pinned_files(case, sandbox, finished)
+                yield self._record(case, finished, paths, files)
+        finally:
+            self._dispose(sandbox, cases[0].chain or cases[0].id)
+
+    def _new_sandbox(self) -> Sandbox:
+        # A fixed width, because a path's length can shift a table's columns.
+        return Sandbox(f"{self._scratch}{os.sep}{next(self._numbers):06d}")
+
+    def _spellings(self, sandbox: Sandbox) -> dict[str, list[str]]:
+        separator = "\\" if self._windows else "/"
+        name = os.path.basename(sandbox.root)
+        roots = [scratch + separator + name for scratch in self._scratch_spellings]
+        inside = {k: [r + separator + f for r in roots] for k, f in SANDBOX_FOLDERS.items()}
+        return inside | {"<SANDBOX>": roots} | self._outside_spellings
+
+    def _values(self, paths: Mapping[str, list[str]]) -> dict[str, str]:
+        return {name: known[0] for name, known in paths.items()} | {"<VERSION>": self.version}
+
+    def _fill(self, sandbox: Sandbox, case: Case) -> str | None:
+        """Copy the fixture in. Returns what went wrong, if anything did."""
+        try:
+            if case.fixture in self.suite.file.fixtures:
+                built = self._built_fixture(case.fixture)
+                if isinstance(built, str):
+                    return built
+                sandbox.copy_sandbox(built)
+            elif case.fixture not in NO_FIXTURE:
+                sandbox.copy_fixture(self.suite.fixture_folder(case.fixture))
+        except OSError as error:
+            return f"cannot copy the fixture {case.fixture!r}: {error}"
+        return None
+
+    def _built_fixture(self, name: str) -> Sandbox | str:
+        with self._lock:
+            if name not in self._built:
+                sandbox = self._new_sandbox()
+                if (folder := self.suite.fixture_folder(name)).is_dir():
+                    sandbox.copy_fixture(folder)
+                spec = self.suite.file.fixtures[name]
+                builder = replace(self.suite.bare_case, before=spec.build, timeout=spec.timeout)
+                problem = self._prepare(builder, sandbox, self._values(self._spellings(sandbox)))
+                self._built[name] = (
+                    f"building the fixture {name!r}: {problem}" if problem else sandbox
+                )
+            return self._built[name]
+
+    def _prepare(self, case: Case, sandbox: Sandbox, values: Mapping[str, str]) -> str | None:
+        """Write the case's files and run its `before` commands."""
+        for name in self.target.home_links:
+            sandbox.link_from_real_home(name)
+        for path, text in case.files.items():
+            try:
+                sandbox.write(path, fill(text, values))
+            except OSError as error:
+                return f"cannot write {path}: {error.strerror}"
+        for args in case.before:
+            done = self.host.execute(self._launch(case, args, sandbox, values, stdin=None))
+            if done.exit_code != 0:
+                ending = f"exit {done.exit_code}" if done.outcome == "exited" else done.outcome
+                said = self.secrets.in_bytes(done.stderr or done.stdout).decode(errors="replace")
+                detail = "; ".join(done.problems) or quote(said.strip())
+                return f"before `{join(args)}` failed ({ending.replace('_', ' ')}): {detail}"
+        return None
+
+    def _run_case(
+        self, case: Case, sandbox: Sandbox, values: Mapping[str, str], obstacle: str | None
+    ) -> Finished:
+        for found in VARIABLE.finditer(repr(case)) if case.chain else ():
+            if found.group() not in values:
+                obstacle = obstacle or f"no earlier step captured {found.group()}"
+        if obstacle := obstacle or self._prepare(case, sandbox, values):
+            return Finished("not_started", problems=[obstacle])
+        return self.host.execute(self._launch(case, case.args, sandbox, values, case.stdin))
+
+    def _launch(
+        self,
+        case: Case,
+        args: Sequence[str],
+        sandbox: Sandbox,
+        values: Mapping[str, str],
+        stdin: str | None,
+    ) -> Launch:
+        return Launch(
+            argv=[*self.target.argv, *(fill(arg, values) for arg in args)],
+            cwd=sandbox.folders.get(case.cwd) or str(sandbox.locate(case.cwd, self._outside)),
+            env=self._environments.of(case, values),
+            timeout=case.timeout,
+            stdin=fill(stdin or "", values).encode(),
+            max_bytes=self.suite.file.limits.stream_bytes,
+            stop=self.stop,
+        )
+
+    def _pinned_files(
+        self, case: Case, sandbox: Sandbox, finished: Finished
+    ) -> dict[str, Data] | None:
+        if not case.pin_files or finished.outcome != "exited":
+            return None
+        try:
+            left = sandbox.files_left(self.suite.file.limits.stream_bytes)
+        except OSError as error:
+            finished.problems.append(f"cannot pin the files it left: {error.strerror}")
+            return None
+        mask = self.secrets
+        return {mask.in_text(name): Data.of(mask.in_bytes(data)) for name, data in left.items()}
+
+    def _record(
+        self,
+        case: Case,
+        finished: Finished,
+        paths: dict[str, list[str]],
+        files: dict[str, Data] | None = None,
+    ) -> Record:
+        streams = [self.secrets.in_bytes(data) for data in (finished.stdout, finished.stderr)]
+        if finished.outcome == "output_limit":
+            # The limit may have cut through a secret, so the very end goes too.
+            cut = self.secrets.longest
+            streams = [data[: min(_KEPT_OF_A_FLOOD, max(0, len(data) - cut))] for data in streams]
+        problems = self.secrets.in_json(finished.problems)
+        return Record(
+            id=case.id,
+            args=self.secrets.in_json(case.args),
+            exit_code=finished.exit_code,
+            outcome=finished.outcome,
+            signal=finished.signal,
+            stdout_normalized="",
+            stderr_normalized="",
+            comparable={},
+            notes=finished.notes,
+            duration_ms=round(finished.seconds * 1000, 1),
+            fixture_digest=self._digest(case.fixture),
+            raw=Raw(Data.of(streams[0]), Data.of(streams[1]), paths, files, problems),
+        )
+
+    def _digest(self, fixture: str) -> str | None:
+        if fixture not in self._digests:
+            folder = self.suite.fixture_folder(fixture)
+            exists = fixture not in NO_FIXTURE and folder.is_dir()
+            self._digests[fixture] = fixture_digest(folder) if exists else None
+        return self._digests[fixture]
+
+    def _dispose(self, sandbox: Sandbox, name: str) -> None:
+        try:
+            if self._keep_in and not self.stop.is_set():
+                self.secrets.in_folder(Path(sandbox.root))
+                self._keep_in.mkdir(parents=True, exist_ok=True)
+                kept = self._keep_in / name
+                if kept.exists():  # a repeated run
+                    kept = self._keep_in / f"{name}.{os.path.basename(sandbox.root)}"
+                shutil.move(sandbox.root, kept)
+            else:
+                sandbox.remove()
+        except OSError:
+            pass  # a stray may hold it; open_runner ends those and then removes what is left
+
+
+@contextmanager
+def open_runner(
+    suite: Suite, host: Host, target: Target, keep_in: Path | None = None
+) -> Iterator[Runner]:
+    """A runner that leaves no process and no sandbox behind, however the run ends."""
+    try:
+        scratch = tempfile.mkdtemp(prefix="parity-", dir=host.scratch_parent())
+    except OSError as error:
+        raise ParityError(f"cannot make a sandbox folder: {error}.") from None
+    try:
+        yield Runner(suite, host, target, scratch, keep_in)
+    finally:
+        end_strays(scratch)
+        remove_tree(scratch)

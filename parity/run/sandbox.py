@@ -1,0 +1,103 @@
+"""A case's private folders."""
+
+import contextlib
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from parity.files import remove_tree
+from parity.suite.placeholders import SANDBOX_FOLDERS
+
+# Git keeps no empty folder and editors leave litter, so these are no part of a fixture.
+_NOT_FIXTURE = (".gitkeep", ".DS_Store", "Thumbs.db")
+
+
+class Sandbox:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.folders = {key: root + os.sep + name for key, name in SANDBOX_FOLDERS.items()}
+        os.mkdir(root)
+        for folder in self.folders.values():
+            os.mkdir(folder)
+
+    def copy_fixture(self, fixture: Path) -> None:
+        """`@home`, `@config`, `@cache`, `@data` and `@temp` fill those folders; the rest, work."""
+        special = {f"@{SANDBOX_FOLDERS[key]}": folder for key, folder in self.folders.items()}
+        work = self.folders["<TMPDIR>"]
+        _copy(fixture, work, skip_at_top=tuple(special))
+        for name, folder in special.items():
+            if (fixture / name).is_dir():
+                _copy(fixture / name, folder)
+
+    def link_from_real_home(self, name: str) -> None:
+        link = Path(self.folders["<HOME>"], name)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        with contextlib.suppress(OSError):  # Windows may not allow links, or a fixture came first
+            link.symlink_to(Path.home() / name, target_is_directory=True)
+
+    def copy_sandbox(self, other: "Sandbox") -> None:
+        shutil.copytree(other.root, self.root, symlinks=True, dirs_exist_ok=True)
+
+    def locate(self, path: str, outside: Mapping[str, str] | None = None) -> Path:
+        """Where `a/b` or `<HOME>/a` is. `outside` names further placeholders."""
+        head, _, rest = path.partition("/")
+        known = {"<SANDBOX>": self.root, **self.folders, **(outside or {})}
+        return Path(known[head], rest) if head in known else Path(self.folders["<TMPDIR>"], path)
+
+    def write(self, path: str, text: str) -> None:
+        file = self.locate(path)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode())
+
+    def files_left(self, max_bytes: int) -> dict[str, bytes]:
+        """The working folder's content. A name that ends in a slash is an empty folder."""
+        found: dict[str, bytes] = {}
+        for name, path in _walk(Path(self.folders["<TMPDIR>"])):
+            if path.is_symlink():
+                found[name] = b"-> " + os.fsencode(os.readlink(path))
+            elif path.is_dir():
+                if not any(path.iterdir()):
+                    found[name + "/"] = b""
+            elif not path.is_file():
+                found[name] = b"(neither a file nor a folder)"
+            elif (max_bytes := max_bytes - path.stat().st_size) < 0:
+                raise OSError(0, "together they are larger than limits.stream_bytes")
+            else:
+                found[name] = path.read_bytes()
+        return found
+
+    def remove(self) -> None:
+        try:
+            for folder in (*self.folders.values(), self.root):
+                os.rmdir(folder)  # most cases leave nothing, and this is many times faster
+        except OSError:
+            remove_tree(self.root)
+
+
+def _copy(source: Path, destination: str, skip_at_top: tuple[str, ...] = ()) -> None:
+    def ignore(folder: str, names: list[str]) -> list[str]:
+        skipped = _NOT_FIXTURE + (skip_at_top if Path(folder) == source else ())
+        return [name for name in names if name in skipped]
+
+    shutil.copytree(source, destination, symlinks=True, ignore=ignore, dirs_exist_ok=True)
+    os.chmod(destination, 0o755)  # copytree hands on the mode of a read-only install
+
+
+def _walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
+    for path in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        yield prefix + path.name, path
+        if path.is_dir() and not path.is_symlink():
+            yield from _walk(path, f"{prefix}{path.name}/")
+
+
+def fixture_digest(fixture: Path) -> str:
+    """`A-B`, where A ignores line endings and B does not, so compare can tell which differs."""
+    folded, exact = hashlib.sha256(), hashlib.sha256()
+    for name, path in _walk(fixture):
+        if path.is_file() and path.name not in _NOT_FIXTURE:
+            data = os.fsencode(name) + b"\0" + path.read_bytes() + b"\0"
+            folded.update(data.replace(b"\r\n", b"\n"))
+            exact.update(data)
+    return f"{folded.hexdigest()[:16]}-{exact.hexdigest()[:16]}"

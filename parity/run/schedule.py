@@ -1,0 +1,106 @@
+"""Running many cases at once, and stopping them all at once."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from threading import Event, Lock, Semaphore, Thread
+
+from parity.artifact.model import Record
+from parity.run.launch import POLL_SECONDS, Stopped
+from parity.run.runner import Runner
+from parity.suite.model import Case, Sweep
+from parity.suite.select import sandbox_groups
+
+
+class _Throttle:
+    """A sweep's bounds on concurrency and rate."""
+
+    def __init__(self, sweep: Sweep, stop: Event) -> None:
+        self._slots = Semaphore(sweep.jobs) if sweep.jobs else nullcontext()
+        self._interval = 1 / sweep.rate if sweep.rate else 0
+        self._lock, self._stop, self._last_start = Lock(), stop, float("-inf")
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        with self._slots:
+            with self._lock:
+                if self._stop.wait(max(0, self._last_start + self._interval - time.monotonic())):
+                    raise Stopped
+                self._last_start = time.monotonic()
+            yield
+
+
+def default_jobs(cases: Sequence[Case]) -> int:
+    """One per core; a sweep, which mostly waits for its upstream, may ask for more."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    return max([cores, *(case.sweep.jobs or 1 for case in cases if case.sweep)])
+
+
+def run_cases(
+    plans: Sequence[tuple[Runner, Sequence[Case]]], jobs: int, on_done: Callable[[], None]
+) -> list[dict[str, Record]]:
+    """Each runner's records by case id. With several runners a case runs on each, back to back.
+
+    The last runner's cases must include those of the others.
+    """
+    stop, lock = Event(), Lock()
+    lead, cases = plans[-1]
+    origins = lead.suite.origins
+    wanted = [{case.id for case in own} for _, own in plans]
+    throttles = {origins[c.id].id: _Throttle(c.sweep, stop) for c in cases if c.sweep}
+    groups = sandbox_groups(cases)
+    waiting = iter(groups)
+    records: list[dict[str, Record]] = [{} for _ in plans]
+    errors: list[BaseException] = []
+
+    def run_group(group: list[Case]) -> None:
+        with ExitStack() as stack:
+            steps = [
+                stack.enter_context(closing(runner.run_group([c for c in group if c.id in ids])))
+                for (runner, _), ids in zip(plans, wanted, strict=True)
+            ]
+            for case in group:
+                throttle = throttles.get(origins[case.id].id)
+                for step, ids, found in zip(steps, wanted, records, strict=True):
+                    if case.id in ids:
+                        with throttle.turn() if throttle else nullcontext():
+                            found[case.id] = next(step)
+                on_done()
+
+    def work(done: Event) -> None:
+        try:
+            while not stop.is_set():
+                with lock:
+                    group = next(waiting, None)
+                if group is None:
+                    break
+                run_group(group)
+        except Stopped:
+            pass
+        except BaseException as error:
+            errors.append(error)
+            stop.set()
+        finally:
+            done.set()
+
+    for runner, _ in plans:
+        runner.stop = stop
+    # Events and not join(): an interrupted join() can mark a running thread as finished.
+    workers: list[Event] = []
+    try:
+        for _ in range(min(jobs, len(groups))):
+            Thread(target=work, args=[done := Event()]).start()
+            workers.append(done)
+        for done in workers:
+            while not done.wait(POLL_SECONDS * 4):  # Windows cannot interrupt an endless wait
+                pass
+    except BaseException:
+        stop.set()
+        for done in workers:
+            done.wait()
+        raise
+    if errors:
+        raise errors[0]
+    return records

@@ -1,0 +1,1 @@
+"""Which CLI runs, and making it ready to."""
