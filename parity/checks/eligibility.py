@@ -1,0 +1,100 @@
+"""Whether artifacts can be compared at all, and what weakens their agreement."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from parity import platforms
+from parity.artifact.model import Artifact
+from parity.checks.agreement import SCOPE, failure_code, knows_shape
+from parity.checks.differ import Difference, describe
+from parity.errors import ParityError
+from parity.findings import Finding
+from parity.visible import count
+
+Sides = Mapping[str, Artifact]
+
+
+def require_platforms(sides: Sides, required: Sequence[str]) -> None:
+    present = {artifact.platform_name for artifact in sides.values()}
+    if missing := [name for name in required if name not in present]:
+        wine = " Wine counts only as windows-wine." * (
+            "windows" in missing and platforms.WINE in present
+        )
+        raise ParityError(
+            f"--require: there is no artifact from {', '.join(missing)} "
+            f"(found: {', '.join(sorted(present)) or 'none'}).{wine} Collect there first."
+        )
+
+
+def require_comparable(sides: Sides, *, allow_partial: bool) -> None:
+    if len(sides) < 2:
+        raise ParityError(
+            f"compare needs two or more artifacts, and has only {', '.join(sides)}. Collect on "
+            "another platform, or from another build with --label."
+        )
+    if len(suites := {a.suite for a in sides.values() if a.suite}) > 1:
+        raise ParityError(
+            f"these artifacts are of different suites: {', '.join(sorted(suites))}. Pass --suite."
+        )
+    stand_ins = [side for side, artifact in sides.items() if artifact.is_stand_in]
+    if stand_ins and len(stand_ins) < len(sides):
+        raise ParityError(
+            f"{', '.join(stand_ins)} ran the stand-in, and the other side a real target. Collect "
+            "every side from the real target."
+        )
+    if not allow_partial and (partial := [side for side, a in sides.items() if a.is_filtered]):
+        raise ParityError(
+            f"{', '.join(partial)} ran only some of the cases. Collect the whole suite, or pass "
+            "--allow-partial."
+        )
+
+
+def build_findings(sides: Sides) -> list[Finding]:
+    commits = {side: a.target.commit for side, a in sides.items() if a.target and a.target.commit}
+    if len(set(commits.values())) < 2:
+        return []
+    found = describe(SCOPE, "", Difference("target.commit", dict(commits)))
+    text = f"{found.text}. Pass --allow-different-builds if that is intended"
+    return [Finding(SCOPE, "", found.path, text, sides=found.sides)]
+
+
+def cautions(sides: Sides) -> Iterator[str]:
+    by_platform: dict[str, list[str]] = {}
+    for side, artifact in sides.items():
+        by_platform.setdefault(artifact.platform_name, []).append(side)
+        if side in platforms.NAMES and side != artifact.platform_name:
+            yield f"the side named {side} was recorded on {artifact.platform_name}"
+        if artifact.baseline:
+            red = count(len({finding.case for finding in artifact.baseline}), "case")
+            yield f"{side} failed its own baseline in {red}; compare checks agreement only"
+        if artifact.is_filtered:
+            yield f"{side} ran only some of the cases"
+        if artifact.target and artifact.target.dirty:
+            yield f"{side} was collected with uncommitted changes"
+        lacking = any(s.get("shapeParity") for s in artifact.sequence) and not any(
+            record.shape for record in artifact.cases
+        )
+        if artifact.format_version is None and (lacking or not knows_shape(artifact)):
+            yield f"{side} has no shape fingerprints, so its CRLFs and backslashes went unchecked"
+    for platform, names in by_platform.items():
+        if len(names) > 1:
+            yield f"{' and '.join(names)} are from the same platform, {platform}"
+    versions = {
+        side: a.target.version for side, a in sides.items() if a.target and a.target.version
+    }
+    if len(set(versions.values())) > 1:
+        yield "the versions differ: " + ", ".join(f"{s} ran {v}" for s, v in versions.items())
+    yield from _fallback_cautions(sides)
+
+
+def _fallback_cautions(sides: Sides) -> Iterator[str]:
+    rules = [a.policy.errors for a in sides.values() if a.policy and a.policy.errors]
+    fallbacks = {rule.fallback for rule in rules if rule.fallback}
+    sides_by_case: dict[str, list[str]] = {}
+    for artifact in sides.values():
+        for record in artifact.cases:
+            code = failure_code(record)
+            if isinstance(code, str) and code in fallbacks:
+                sides_by_case.setdefault(record.id, []).append(code)
+    for case, codes in sides_by_case.items():
+        if len(codes) > 1:
+            yield f"{case} agrees only on the fallback code {codes[0]}, which any failure has"

@@ -1,0 +1,34 @@
+"""Whether a record can be trusted at all. Every check asks this first."""
+
+from parity.artifact.model import Record
+from parity.visible import quote
+
+_OUTCOMES = {
+    "timed_out": "timed out",
+    "signaled": "was killed",
+    "output_limit": "wrote more than limits.stream_bytes",
+    "not_started": "did not run",
+}
+
+
+def unfinished(record: Record) -> str | None:
+    """How the run went wrong, if it did not end by exiting."""
+    if (reason := _OUTCOMES.get(record.outcome)) is None:
+        return None
+    if record.outcome == "timed_out":
+        reason += f" after {record.duration_ms / 1000:.1f} s"
+    return f"{reason} by {record.signal}" if record.signal else reason
+
+
+def flaws(record: Record) -> list[str]:
+    """Every reason why the record proves nothing."""
+    reason = unfinished(record)
+    if reason is None:
+        return record.problems
+    if record.problems:
+        return [f"{reason}: {problem}" for problem in record.problems]
+    return [reason + last_words(record)]
+
+
+def last_words(record: Record) -> str:
+    return f"; stderr: {quote(record.stderr_normalized)}" if record.stderr_normalized else ""

@@ -1,0 +1,1 @@
+"""The pipeline, put together once for each task: options in, a report out."""

@@ -1,0 +1,138 @@
+"""compare: hold two or more artifacts against each other."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from parity import platforms
+from parity.artifact.model import Artifact
+from parity.artifact.store import PARTIAL_SUFFIX
+from parity.checks.agreement import case_ids, check_agreement
+from parity.checks.eligibility import (
+    build_findings,
+    cautions,
+    require_comparable,
+    require_platforms,
+)
+from parity.errors import ParityError, suggestion
+from parity.findings import Finding
+from parity.flows.sides import Source, name_sides, read_folder, read_named, read_source
+from parity.options import CompareOptions, as_words
+from parity.project import find_project
+from parity.report import rerun
+from parity.report.model import STAND_IN, Report, Row, Status, by_case
+
+
+def compare(options: CompareOptions) -> Report:
+    required = _required_platforms(options.require)
+    warnings: list[str] = []
+    sides = name_sides(_sources(options, warnings))
+    require_platforms(sides, required)
+    require_comparable(sides, allow_partial=options.allow_partial)
+    warnings += cautions(sides)
+    sides = _shared_cases(sides)
+    findings = [] if options.allow_different_builds else build_findings(sides)
+    findings += check_agreement(sides)
+    rows = grid_rows(sides, findings)
+    if not findings and all(row.skipped for row in rows):
+        raise ParityError("no case ran on two of these sides, so nothing was compared.")
+    first = next(iter(sides.values()))
+    suite = next((artifact.suite for artifact in sides.values() if artifact.suite), "artifacts")
+    subject = f"{suite} on {', '.join(sides)}" + f" ({STAND_IN})" * first.is_stand_in
+    report = Report("compare", subject, list(sides), rows, findings, warnings)
+    report.rerun = rerun.command("compare", as_words(options))
+    if findings:
+        _point_at_cases(report, options.suite or suite)
+    return report
+
+
+def _required_platforms(listed: str | None) -> list[str]:
+    names = [name.strip() for name in listed.split(",")] if listed else []
+    for name in names:
+        if name not in platforms.NAMES:
+            raise ParityError(
+                f"--require: {name!r} is not a platform. {suggestion(name, platforms.NAMES)}"
+            )
+    return names
+
+
+def _sources(options: CompareOptions, warnings: list[str]) -> list[Source]:
+    flagged = {"macos": options.mac, "windows": options.windows, "linux": options.linux}
+    sources = [read_source(path, label) for label, path in flagged.items() if path]
+    sources += map(read_named, options.artifact)
+    if sources and not options.dir:
+        return sources
+    if options.dir and not options.dir.is_dir():
+        raise ParityError(f"--dir {options.dir} is not a folder.")
+    suite = _suite_name(options.suite) if options.suite or not options.dir else ""
+    folder = options.dir or find_project().artifacts(suite)
+    paths = list(folder.rglob("*.json"))
+    if not options.dir and not options.allow_partial:
+        # Rerunning one case leaves such a file beside the full run.
+        paths = [path for path in paths if not path.name.endswith(PARTIAL_SUFFIX)] or paths
+    found = [
+        s for s in read_folder(paths, warnings) if not suite or s.artifact.suite in (suite, None)
+    ]
+    if not found:
+        raise ParityError(
+            f"there is no artifact in {folder}. Run `{rerun.command('collect')}` first."
+        )
+    return sources + found
+
+
+def _suite_name(wanted: str | None) -> str:
+    from parity.suite.load import suite_name
+    from parity.suite.locate import locate_suite
+
+    project = find_project()
+    try:
+        return suite_name(locate_suite(project, wanted))
+    except ParityError:
+        if wanted and project.artifacts(wanted).is_dir():
+            return wanted  # collected from a suite that was given by its path
+        raise
+
+
+def _shared_cases(sides: dict[str, Artifact]) -> dict[str, Artifact]:
+    """Without the cases that a filtered side left out on purpose."""
+    chosen = [{step["id"] for step in a.sequence} for a in sides.values() if a.is_filtered]
+    if not chosen:
+        return sides
+    shared = set.intersection(*chosen)
+    return {
+        side: replace(
+            artifact,
+            sequence=[step for step in artifact.sequence if step["id"] in shared],
+            cases=[record for record in artifact.cases if record.id in shared],
+        )
+        for side, artifact in sides.items()
+    }
+
+
+def grid_rows(sides: Mapping[str, Artifact], findings: Sequence[Finding]) -> list[Row]:
+    failures = by_case(findings)
+    ran = {s: {r.id for r in a.cases if r.outcome != "skipped"} for s, a in sides.items()}
+    rows = []
+    for case in case_ids(sides):
+        took_part = [side for side in sides if case in ran[side]]
+        blamed = {side for f in failures.get(case, ()) for side in f.sides or took_part}
+        compared = took_part if len(took_part) > 1 else []
+        statuses: list[Status] = [
+            "FAIL" if side in blamed else "pass" if side in compared else "skip" for side in sides
+        ]
+        rows.append(Row(case, statuses))
+    return rows
+
+
+def _point_at_cases(report: Report, wanted: str) -> None:
+    """Annotations need the suite's file, which a compare job may or may not have."""
+    from parity.suite.load import load_suite
+    from parity.suite.locate import locate_suite
+
+    try:
+        suite = load_suite(locate_suite(find_project(), wanted))
+    except ParityError:
+        return
+    report.source = suite.path
+    lines = {case: origin.line for case, origin in suite.origins.items()}
+    report.rows = [row._replace(line=lines.get(row.case, 1)) for row in report.rows]

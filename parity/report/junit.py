@@ -1,0 +1,38 @@
+"""JUnit XML."""
+
+from xml.etree import ElementTree
+
+from parity.report.model import Report, Row, by_case
+from parity.report.terminal import finding_lines
+from parity.visible import visible
+
+
+def render_junit(report: Report) -> bytes:
+    findings = by_case(report.findings)
+    listed = {row.case for row in report.rows}
+    rows = [*report.rows, *(Row(case, ["FAIL"]) for case in findings if case not in listed)]
+    rows = rows or [Row("", ["pass" if report.checked else "skip"])]
+    totals = {
+        "tests": str(len(rows)),
+        "failures": str(len(findings)),
+        "errors": "0",
+        "skipped": str(sum(row.skipped and row.case not in findings for row in rows)),
+        "time": f"{sum(row.seconds for row in rows):.3f}",
+    }
+    root = ElementTree.Element("testsuites", totals)
+    title = visible(f"{report.task}: {report.subject}")
+    suite = ElementTree.SubElement(root, "testsuite", totals, name=title)
+    for row in rows:
+        name = visible(row.case or report.task)
+        attributes = {"name": name, "classname": f"parity.{report.task}"}
+        case = ElementTree.SubElement(suite, "testcase", attributes, time=f"{row.seconds:.3f}")
+        if failures := findings.get(row.case):
+            element = ElementTree.SubElement(case, "failure", message=visible(failures[0].message))
+            element.text = "\n".join(line for f in failures for line in finding_lines(f))
+        elif row.skipped:
+            ElementTree.SubElement(case, "skipped")
+    remarks = [*(f"warning: {text}" for text in report.warnings), *report.notes]
+    ElementTree.SubElement(suite, "system-out").text = "\n".join(map(visible, remarks))
+    ElementTree.indent(root)
+    xml: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
+    return xml + b"\n"

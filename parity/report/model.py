@@ -1,0 +1,84 @@
+"""What a task found, before it is given a format."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from parity.findings import Finding
+from parity.visible import count
+
+Status = Literal["pass", "FAIL", "skip"]
+STAND_IN = "the STAND-IN, not the real CLI"
+
+
+class Row(NamedTuple):
+    case: str
+    statuses: Sequence[Status]  # one for each of the report's columns
+    seconds: float = 0
+    line: int = 1  # in the report's source
+
+    @property
+    def skipped(self) -> bool:
+        return all(status == "skip" for status in self.statuses)
+
+
+class Table(NamedTuple):
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass
+class Report:
+    task: str
+    subject: str  # what was checked, such as "npm on linux"
+    columns: Sequence[str] = ()
+    rows: list[Row] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)  # shown in place of the grid on a terminal
+    source: Path | None = None  # the file that annotations point into
+    rerun: str = ""  # the command that reruns or mends what failed
+    rerun_label: str = "Rerun"
+    unit: str = "case"
+    checked: bool = True  # False for a dry run, which must not read as a pass
+
+    @property
+    def passed(self) -> bool:
+        return not self.findings
+
+    @property
+    def failed_cases(self) -> list[str]:
+        return list(dict.fromkeys(finding.case for finding in self.findings if finding.case))
+
+    @property
+    def summary(self) -> str:
+        failed = set(self.failed_cases)
+        rows = [row for row in self.rows if not row.skipped or row.case in failed]
+        parts = []
+        if self.rows:
+            held = sum(row.case not in failed for row in rows)
+            parts.append(f"{held:,} of {count(len(rows), self.unit)} held")
+        if skipped := len(self.rows) - len(rows):
+            parts.append(f"{skipped:,} skipped")
+        for items, noun in (self.findings, "finding"), (self.warnings, "warning"):
+            parts += [count(len(items), noun)] if items else []
+        word = "FAILED" if not self.passed else "PASSED" if self.checked else "LISTED"
+        verdict = f"{word} {self.task}: {self.subject}"
+        return f"{verdict}: {', '.join(parts)}" if parts else verdict
+
+    def grid(self, most_rows: int | None = None) -> Table:
+        """Case by column. Past `most_rows`, only the cases that failed."""
+        rows = self.rows
+        if most_rows is not None and len(rows) > most_rows:
+            failed = set(self.failed_cases)
+            rows = [row for row in rows if row.case in failed][:most_rows]
+        return Table([self.unit, *self.columns], [[row.case, *row.statuses] for row in rows])
+
+
+def by_case(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    grouped: dict[str, list[Finding]] = {}
+    for finding in findings:
+        grouped.setdefault(finding.case, []).append(finding)
+    return grouped

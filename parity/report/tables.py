@@ -1,0 +1,33 @@
+"""Tables, for a terminal and for Markdown."""
+
+import re
+from collections.abc import Sequence
+
+from parity.report.model import Table
+from parity.visible import visible
+
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]~$|@#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)")
+
+
+def markdown_text(text: str) -> str:
+    """Any text as inert inline Markdown, fit for a table cell."""
+    escaped = visible(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", escaped)
+
+
+def render(headers: Sequence[str], rows: Sequence[Sequence[str]], style: str) -> str:
+    """Cells go in as they are. Padding is by length, whether or not wcwidth is installed."""
+    import tabulate
+
+    tabulate.WIDE_CHARS_MODE = False
+    return tabulate.tabulate(rows, headers, tablefmt=style, disable_numparse=True)
+
+
+def terminal_table(table: Table) -> str:
+    rows = [[visible(cell) for cell in row] for row in table.rows]
+    return render([visible(header) for header in table.headers], rows, "simple")
+
+
+def markdown_table(table: Table) -> str:
+    rows = [[markdown_text(cell) for cell in row] for row in table.rows]
+    return render([markdown_text(header) for header in table.headers], rows, "github")
