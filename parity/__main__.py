@@ -1,0 +1,3 @@
+from parity.program import main
+
+main()

@@ -1,0 +1,87 @@
+"""Nox sessions over the tasks. A noxfile needs only `register()`.
+
+This module runs in Nox's own interpreter, so it imports nothing but Nox.
+"""
+
+import contextlib
+import hashlib
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import nox
+
+__all__ = ["register"]
+
+_TASKS = {
+    "collect": "Run a suite, write its artifact, and assert its baseline.",
+    "compare": "Check that two or more artifacts agree.",
+    "golden": "Check every case's exact output against its golden file.",
+    "drift": "Run live cases, or hold two builds against each other.",
+    "audit": "Seed faults into each case, and show which checks catch them.",
+    "agents": "Run agent cases through real coding agents.",
+    "sync-error-codes": "Keep the error reference in step with the exported codes.",
+    "docs": "Regenerate the marked tables in the docs.",
+    "check": "Run the gate: every offline check, then one table.",
+    "install-hooks": "Make the gate the pre-push hook.",
+}
+
+
+def register(*, prefix: str = "") -> None:
+    """Add a session for each task, none of them a default one.
+
+    They run in Nox's own environment, which is where this package was imported from. `prefix`
+    goes before each name, for a noxfile that already has a `docs` or a `check`.
+    """
+    _register(lambda session, task: sys.executable, prefix, venv_backend="none")
+
+
+def _register(
+    python_for: Callable[[nox.Session, str], str], prefix: str, venv_backend: str
+) -> None:
+    def add(task: str, description: str) -> None:
+        def run(session: nox.Session) -> None:
+            _run_task(session, python_for(session, task), task, prefix)
+
+        run.__doc__ = description
+        nox.session(name=prefix + task, default=False, venv_backend=venv_backend, reuse_venv=True)(
+            run
+        )
+
+    for task, description in _TASKS.items():
+        add(task, description)
+
+
+def _run_task(session: nox.Session, python: str, task: str, prefix: str) -> None:
+    env = {
+        "PARITY_PROJECT": str(Path.cwd()),  # Nox has moved to the noxfile's folder
+        "PARITY_PREPARE": "1",
+        "PARITY_SESSION": f"{prefix}TASK",
+    }
+    # So that Nox, when told to end, ends the task too and waits for its clean-up.
+    with contextlib.suppress(ValueError):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.chdir(session.invoked_from):
+        session.run(
+            *(python, "-P", "-m", "parity", task, *session.posargs),
+            env=env,
+            external=True,
+            log=False,
+            # Windows has no gentle way to end a process, so there Ctrl-C gets time to work.
+            interrupt_timeout=15 if sys.platform == "win32" else 0.3,
+            terminate_timeout=15,
+        )
+
+
+def _install_project(session: nox.Session, group: str) -> str:
+    """Install the noxfile's project and a pinned group, unless both already are. Gives Python."""
+    project = Path("pyproject.toml").resolve()
+    wanted = hashlib.sha256(f"{group} {project}".encode() + project.read_bytes()).hexdigest()
+    stamp = Path(session.bin).parent / "installed"
+    if not stamp.exists() or stamp.read_text() != wanted:
+        pins = nox.project.dependency_groups(nox.project.load_toml(project), group)
+        session.install(*(["--compile-bytecode"] if session.venv_backend == "uv" else []), *pins)
+        session.install("--no-deps", "--no-build-isolation", "--editable", ".")
+        stamp.write_text(wanted)
+    return str(Path(session.bin, "python.exe" if sys.platform == "win32" else "python"))

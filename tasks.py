@@ -1,0 +1,3 @@
+from parity.tasks import namespace
+
+__all__ = ["namespace"]
