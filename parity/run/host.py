@@ -3,13 +3,14 @@
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from parity import platforms
 from parity.errors import ParityError
 from parity.run import process
 from parity.run.launch import Finished, Launch
+from parity.run.spellings import spellings
 from parity.suite.model import Suite
 from parity.target.model import Target
 
@@ -26,15 +27,20 @@ class Host:
 
     def spellings(self, path: str) -> list[str]:
         """Every way the CLI might print the path. The first is the one it is given."""
-        return list(dict.fromkeys([path, os.path.realpath(path)]))
+        return spellings(path)
 
     def caller_environment(self) -> Mapping[str, str]:
         """What the allow-list and `pass_env` draw from."""
         return os.environ
 
-    def execute(self, launch: Launch) -> Finished:
-        """Run a command. Its `cwd` is this machine's path; the rest is in the CLI's terms."""
-        return process.execute(launch)
+    def execute(
+        self, launch: Launch, run: Callable[[Launch], Finished] = process.execute
+    ) -> Finished:
+        """Run a command. Its `cwd` is this machine's path; the rest is in the CLI's terms.
+
+        `run` gets a launch that this machine can start, and may hold a conversation with it.
+        """
+        return run(launch)
 
 
 @contextmanager

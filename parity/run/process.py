@@ -1,9 +1,15 @@
 """The one seam between running a command and the operating system."""
 
+import sys
 import time
 
 from parity.run.launch import Finished, Launch
-from parity.run.posix import ProcessTree, capture, exit_of
+
+if sys.platform == "win32":
+    from parity.run.windows import ProcessTree, capture
+    from parity.run.windows_status import exit_of
+else:
+    from parity.run.posix import ProcessTree, capture, exit_of
 
 __all__ = ["ProcessTree", "execute", "exit_of", "not_started"]
 

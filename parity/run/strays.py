@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 
 from parity.run.launch import MARKER
 
@@ -11,6 +12,8 @@ def end_strays(folder: str) -> list[str]:
 
     Only processes younger than this one are looked at. Returns the markers that were found.
     """
+    if sys.platform == "win32":
+        return []  # nothing leaves a Job Object
     import psutil
 
     born = psutil.Process().create_time()
