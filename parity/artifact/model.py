@@ -13,7 +13,9 @@ SCHEMA_VERSION = "ndx/cli-smoke-parity/v1"
 FORMAT_VERSION = 1  # of the fields that this tool adds
 STREAMS = ("stdout", "stderr")
 
-Outcome = Literal["exited", "timed_out", "signaled", "output_limit", "not_started", "skipped"]
+Outcome = Literal[
+    "exited", "timed_out", "signaled", "output_limit", "aborted", "not_started", "skipped"
+]
 # A plain dict, so that compare also sees keys that another writer added.
 Step = dict[str, Any]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from parity.artifact.model import STREAMS, Artifact, Record, Step
 from parity.checks.differ import MISSING, MOST_PER_FIELD, child_path, differing
+from parity.checks.mcp_status import mcp_status
 from parity.checks.soundness import flaws, last_words
 from parity.findings import Finding
 from parity.jsontext import JsonError
@@ -31,7 +32,8 @@ def check_case(artifact: Artifact, step: Step, record: Record) -> Iterator[Findi
         return differing(scope, record.id, path, {"expected": wanted, "actual": actual})
 
     for finding in unequal("exitCode", step["expectedExitCode"], record.exit_code):
-        yield Finding(scope, record.id, finding.path, finding.text + last_words(record))
+        meaning = mcp_status(record) if "mcp" in step else ""
+        yield Finding(scope, record.id, finding.path, finding.text + meaning + last_words(record))
     for stream, text in ("stdout", record.stdout_normalized), ("stderr", record.stderr_normalized):
         if f"{stream}Exact" in expected:
             yield from unequal(stream, _as_normalized(expected[f"{stream}Exact"], whole=True), text)

@@ -7,6 +7,7 @@ _OUTCOMES = {
     "timed_out": "timed out",
     "signaled": "was killed",
     "output_limit": "wrote more than limits.stream_bytes",
+    "aborted": "broke its MCP session",
     "not_started": "did not run",
 }
 
@@ -26,7 +27,7 @@ def flaws(record: Record) -> list[str]:
     if reason is None:
         return record.problems
     if record.problems:
-        return [f"{reason}: {problem}" for problem in record.problems]
+        return [f"{reason}: {problem}{last_words(record)}" for problem in record.problems]
     return [reason + last_words(record)]
 
 

@@ -19,11 +19,12 @@ from parity.run.captures import captured_values
 from parity.run.environment import Environments
 from parity.run.host import Host
 from parity.run.launch import Finished, Launch
+from parity.run.mcp.exchange import exchange
 from parity.run.sandbox import Sandbox, fixture_digest
 from parity.run.secrets import Secrets
 from parity.run.strays import end_strays
 from parity.suite.model import NO_FIXTURE, Case, Suite
-from parity.suite.placeholders import SANDBOX_FOLDERS, VARIABLE, fill
+from parity.suite.placeholders import SANDBOX_FOLDERS, VARIABLE, fill, fill_all
 from parity.target.model import Target
 from parity.visible import quote
 from parity.words import join
@@ -140,7 +141,11 @@ class Runner:
                 obstacle = obstacle or f"no earlier step captured {found.group()}"
         if obstacle := obstacle or self._prepare(case, sandbox, values):
             return Finished("not_started", problems=[obstacle])
-        return self.host.execute(self._launch(case, case.args, sandbox, values, case.stdin))
+        launch = self._launch(case, case.args, sandbox, values, case.stdin)
+        if case.mcp:
+            request = replace(case.mcp, arguments=fill_all(case.mcp.arguments, values))
+            return exchange(launch, request, self.secrets.in_text)
+        return self.host.execute(launch)
 
     def _launch(
         self,

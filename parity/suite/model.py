@@ -70,6 +70,10 @@ class McpRequest(Table, frozen=True):
     method: Annotated[McpMethod | None, doc("What to list, across all pages.")] = None
     tool: Annotated[str, doc("The tool to call.")] = ""
     arguments: Annotated[dict[str, Any], doc("The tool's arguments.")] = {}
+    handshake: Annotated[
+        Literal["initialize", "discover"], doc("`discover` opens the stateless 2026 protocol.")
+    ] = "initialize"
+    shutdown_code: Annotated[int, doc("The server's exit code once its input closes.")] = 0
 
 
 class Sweep(Table, frozen=True):

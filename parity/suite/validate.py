@@ -93,6 +93,8 @@ def _case_problems(suite: Suite, case: Case) -> Iterator[str]:
     if case.mcp:
         if bool(case.mcp.method) == bool(case.mcp.tool):
             yield "an MCP case takes either mcp.method or mcp.tool."
+        if case.mcp.arguments and not case.mcp.tool:
+            yield "mcp.arguments are a tool's, so the case needs mcp.tool."
         if case.stdin is not None:
             yield "an MCP case cannot have stdin, which carries the protocol."
         yield from _json_problems("mcp.arguments", case.mcp.arguments)
