@@ -48,6 +48,17 @@ class CompareOptions:
 
 
 @dataclass(frozen=True)
+class SyncOptions:
+    suite: SuiteName
+    checkout: Annotated[Path | None, "The checkout that holds the codes and their page."]
+    source: Annotated[list[str], "A file that exports the codes; later ones are copies."]
+    export: Annotated[str | None, "The name that the codes are exported under."]
+    doc: Annotated[Path | None, "The Markdown page with the reference table."]
+    check: Annotated[bool, "Write nothing, and fail if the table is out of step."]
+    prune: Annotated[bool, "Remove the rows of codes that are gone."]
+
+
+@dataclass(frozen=True)
 class ReportOptions:
     junit: Annotated[Path | None, "Write a JUnit XML report."] = None
     markdown: Annotated[Path | None, "Write a Markdown report."] = None
@@ -55,7 +66,7 @@ class ReportOptions:
     json: Annotated[Path | None, "Write a JSON report."] = None
 
 
-def as_words(options: RunOptions | CompareOptions) -> list[str]:
+def as_words(options: RunOptions | CompareOptions | SyncOptions) -> list[str]:
     """The flags that would give these options."""
     words: list[str] = []
     for declared in fields(options):

@@ -34,6 +34,8 @@ class Errors(ErrorRule, frozen=True):
     sources: Annotated[list[str], doc("Files, from a checkout's root, that export the codes.")] = []
     export: Annotated[str, doc("The name that the codes are exported under.")] = ""
     page: Annotated[str, doc("The Markdown reference page, from a checkout's root.")] = ""
+    stand_in_source: Annotated[str, doc("The stand-in's codes, from the suite's folder.")] = ""
+    stand_in_page: Annotated[str, doc("The page for those, from the project's root.")] = ""
 
 
 class Limits(Table, frozen=True):

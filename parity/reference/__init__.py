@@ -1,0 +1,1 @@
+"""Documentation that is held to the code: the error reference and the generated tables."""

@@ -1,0 +1,84 @@
+"""Holding the reference table, the cases and other copies against the exported codes."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from parity.files import shown
+from parity.findings import Finding
+from parity.reference.code_table import CodeRow, CodeTable, is_code
+from parity.reference.exports import Export
+from parity.suite.model import Suite
+from parity.visible import quote
+
+SCOPE = "codes"
+_PLACEHOLDER = re.compile(r"\W*((TODO|TBD|FIXME)\b.*|(?i:todo|tbd|fixme)\W*)?", re.DOTALL)
+_YES = re.compile(r"(yes|y|true)\b|[✓✔✅☑]", re.IGNORECASE)
+_NO = re.compile(r"(no|n|false)\b|[✗✘✖❌]", re.IGNORECASE)
+
+
+def table_findings(table: CodeTable, export: Export) -> Iterator[Finding]:
+    known, source = set(export.codes), shown(export.path)
+    first: dict[str, CodeRow] = {}
+    for row in table.rows:
+        place = table.page.place(row.line)
+        if not is_code(row.code):
+            yield Finding(SCOPE, "", "table", f"has {quote(row.code)} for a code at {place}")
+        elif first.setdefault(row.code, row) is not row:
+            problem = f"has a second row at {place}, after line {first[row.code].line + 1}"
+            yield Finding(SCOPE, row.code, "", f"{problem}. Keep one")
+        elif row.code not in known:
+            yield Finding(SCOPE, row.code, "", f"has a row at {place}, but {source} lacks it")
+        else:
+            yield from (Finding(SCOPE, row.code, "", text) for text in _row_problems(row, place))
+    for code in export.codes:
+        if code not in first:
+            problem = f"is in {source}, but has no row in {shown(table.page.path)}"
+            yield Finding(SCOPE, code, "", problem)
+
+
+def _row_problems(row: CodeRow, place: str) -> Iterator[str]:
+    answered = _YES.match(row.comparable) or _NO.match(row.comparable)
+    cells = {"meaning": row.meaning, "comparable": row.comparable, "remediation": row.remediation}
+    if answered:
+        del cells["comparable"]
+    unfilled = [name for name, text in cells.items() if _PLACEHOLDER.fullmatch(text)]
+    if unfilled:
+        yield f"is not filled in at {place}. Write its cells: {', '.join(unfilled)}"
+    if not answered and "comparable" not in unfilled:
+        yield f"has {quote(row.comparable)} under comparable at {place}. Write Yes or No"
+
+
+def expected_codes(suite: Suite) -> dict[str, list[str]]:
+    """Each code that a case expects, with the ids of those cases as they are declared."""
+    cases: dict[str, dict[str, None]] = {}
+    for case in suite.cases:
+        if code := case.expect.stderr_code:
+            cases.setdefault(code, {})[suite.origins[case.id].id] = None
+    return {code: list(ids) for code, ids in cases.items()}
+
+
+def case_findings(suite: Suite, table: CodeTable, export: Export) -> Iterator[Finding]:
+    rows = {row.code: row for row in reversed(table.rows)}
+    for code, ids in expected_codes(suite).items():
+        expected = f"is expected by {', '.join(ids)} of the suite {suite.name}"
+        if code not in export.codes:
+            yield Finding(SCOPE, code, "", f"{expected}, but {shown(export.path)} lacks it")
+        elif (row := rows.get(code)) and not _YES.match(row.comparable):
+            place = table.page.place(row.line)
+            yield Finding(SCOPE, code, "", f"{expected}, but is not marked comparable at {place}")
+
+
+def copy_findings(export: Export, copies: Sequence[Export]) -> Iterator[Finding]:
+    """A copy may hold fewer codes, but none that the first source lacks or names otherwise."""
+    known, first = set(export.codes), shown(export.path)
+    for copy in copies:
+        other = shown(copy.path)
+        explained = set()
+        for name, code in copy.by_name.items():
+            if (original := export.by_name.get(name, code)) != code:
+                explained.add(code)
+                problem = f"is the value of {name} in {first}, but {other} has {quote(code)}"
+                yield Finding(SCOPE, original, "", problem)
+        for code in copy.codes:
+            if code not in known and code not in explained:
+                yield Finding(SCOPE, code, "", f"is in {other}, but {first} lacks it")
