@@ -16,7 +16,13 @@ class Settings(Table, frozen=True):
     suite: Annotated[str, Meta(description="The default suite; else the only one.")] = ""
     cases: Annotated[str, Meta(description="The folder that holds the suites.")] = "cases"
     checkout: Annotated[str, Meta(description="The checkout to test when none is named.")] = ""
-    check: Annotated[list[str | list[str]] | None, Meta(description="The gate's steps.")] = None
+    check: Annotated[
+        list[str | list[str]] | None,
+        Meta(description="The gate's steps: task lines, and other commands as lists."),
+    ] = None
+    docs: Annotated[
+        tuple[str, ...], Meta(description="Patterns of the pages that may have marked tables.")
+    ] = ("*.md", "docs/**/*.md")
     stand_in: Annotated[
         bool, Meta(description="Run a suite's stand-in when there is no real target.")
     ] = False

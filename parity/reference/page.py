@@ -60,6 +60,15 @@ class Page:
             if token.type == block and token.map:
                 yield from range(*token.map)
 
+    def marker_lines(self, marker: re.Pattern[str]) -> list[int]:
+        """The lines where the pattern matches HTML, and not an example in a fence or backticks."""
+        lines = [line for line in self.lines_in("html_block") if marker.search(self.lines[line])]
+        for token in self._tokens:
+            html = (part.content for part in token.children or () if part.type == "html_inline")
+            if token.map and any(map(marker.search, html)):
+                lines += [n for n in range(*token.map) if marker.search(self.lines[n])][:1]
+        return sorted(lines)
+
     def edited(self, replaced: dict[int, Sequence[str]], added: dict[int, list[str]]) -> "Page":
         """With some lines replaced, and some added before a line. The rest keep their bytes."""
         newline = self.saved.newline

@@ -1,0 +1,1 @@
+"""The gate: its steps, running them, and the pre-push hook."""
