@@ -1,10 +1,11 @@
-"""Where the CLI runs: this machine, as it is."""
+"""Where the CLI runs: this machine as it is, or Wine on it."""
 
 import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 from parity import platforms
 from parity.errors import ParityError
@@ -12,6 +13,7 @@ from parity.run import process
 from parity.run.launch import Finished, Launch
 from parity.run.spellings import spellings
 from parity.suite.model import Suite
+from parity.target.command import is_windows_program
 from parity.target.model import Target
 
 
@@ -46,6 +48,19 @@ class Host:
 @contextmanager
 def open_host(platform: str | None, suite: Suite, target: Target) -> Iterator[tuple[Host, Target]]:
     """The host for `--platform`, and the target as that host runs it."""
-    if platform not in (None, platforms.family(platforms.current())):
-        raise ParityError(f"--platform {platform!r} cannot be run from here. Leave the flag out.")
-    yield Host(), target
+    here = platforms.family(platforms.current())
+    if platform in (None, here):
+        if here != "windows" and is_windows_program(Path(target.argv[0])):
+            raise ParityError(f"{target.argv[0]} is a Windows program. Pass --platform windows.")
+        yield Host(), target
+        return
+    if sys.platform == "linux" and platform in ("windows", platforms.WINE):
+        from parity.run.wine.host import open_wine
+
+        with open_wine(target) as opened:
+            yield opened
+        return
+    raise ParityError(
+        f"--platform {platform!r} cannot be run from {here}. Leave the flag out; only Linux can "
+        "run another platform, `windows`."
+    )

@@ -9,8 +9,8 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import IO
 
+from parity.run import windows_api
 from parity.run.launch import LEFT_A_CHILD, LINGER_SECONDS, POLL_SECONDS, Finished, Launch, Stopped
-from parity.run.windows_api import Job
 from parity.run.windows_batch import batch_line, is_batch
 from parity.run.windows_status import exit_of
 
@@ -25,7 +25,7 @@ class ProcessTree:
 
     def __init__(self, launch: Launch) -> None:
         command = _command(launch)
-        job = Job()
+        job = windows_api.Job()
         with contextlib.ExitStack() as undo:
             undo.callback(job.close)
             try:
@@ -48,7 +48,7 @@ class ProcessTree:
             undo.callback(self.process.kill)
             job.adopt_and_resume(self.process._handle)  # type: ignore[attr-defined]
             undo.pop_all()
-        self._job: Job | None = job
+        self._job: windows_api.Job | None = job
 
     def end(self, *, thoroughly: bool = True) -> bool:
         """End every process, and say whether there was any. A job is always thorough."""

@@ -18,6 +18,7 @@ class Target:
     argv: tuple[str, ...]
     root: Path  # <ROOT>
     node: Node | None = None
+    node_ranges: tuple[str, ...] = ()  # what any other Node for it must satisfy
     package: Path | None = None  # <PACKAGE>: the folder of the CLI's own package.json
     names: tuple[str, ...] = ()  # what the CLI may call itself
     path_first: tuple[str, ...] = ()

@@ -1,6 +1,5 @@
 """Providing Node: the one on PATH if it fits, else conda-forge's, cached."""
 
-import shutil
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -9,7 +8,7 @@ from parity.cache import cache_root, filled, is_filled
 from parity.console import status
 from parity.errors import ParityError
 from parity.target.model import Node
-from parity.target.tools import run_tool
+from parity.target.tools import find_executable, run_tool
 
 _CHANNEL = "conda-forge"
 _OLDEST_BY_CHOICE = 22  # an older line is used only where a range demands it
@@ -24,7 +23,7 @@ def provide_node(ranges: Sequence[str], folder: Path) -> Node:
 @cache
 def node_on_path(folder: Path) -> Node | None:
     """The real executable, because a version manager's shim needs the real home."""
-    if (program := shutil.which("node")) is None:
+    if (program := find_executable("node")) is None:
         return None
     try:
         query = [program, "-p", "process.version + ' ' + process.execPath"]
@@ -53,10 +52,14 @@ def conda_node(ranges: Sequence[str], subdir: str | None = None) -> Node:
     cached = [folder.name for folder in home.glob("*") if is_filled(folder)]
     version = _best(cached, ranges) or _best(_published(ranges, subdir), ranges)
     if version is None:
-        raise ParityError(f"{_CHANNEL} has no Node {_describe(ranges)}. Put one that fits on PATH.")
+        raise ParityError(f"{_CHANNEL} has no Node {_describe(ranges)}. {_remedy(subdir)}")
     prefix = filled(home / version, lambda folder: _install(version, subdir, folder))
     windows = prefix / "node.exe"
     return Node(windows if windows.exists() else prefix / "bin" / "node", f"v{version}")
+
+
+def _remedy(subdir: str | None) -> str:
+    return f"It is the only source of {subdir} Node." if subdir else "Put one that fits on PATH."
 
 
 def _describe(ranges: Sequence[str]) -> str:
@@ -81,9 +84,10 @@ def _published(ranges: Sequence[str], subdir: str | None) -> set[str]:
     try:
         from rattler import Gateway, Platform
     except ImportError:
+        lack = f" for {subdir}. Run" if subdir else ", and PATH has none that fits. Install one, or"
         raise ParityError(
-            f"the target needs Node {_describe(ranges)}, and PATH has none that fits. Install "
-            "one, or `pip install 'cli-smoke-parity[node]'` to have it provided."
+            f"the target needs Node {_describe(ranges)}{lack} "
+            "`pip install 'cli-smoke-parity[node]'` to have it provided."
         ) from None
     platform = Platform(subdir) if subdir else Platform.current()
     gateway = Gateway(cache_dir=cache_root() / "conda")
@@ -91,7 +95,7 @@ def _published(ranges: Sequence[str], subdir: str | None) -> set[str]:
         answer = asyncio.run(gateway.query([_CHANNEL], [platform], ["nodejs"], recursive=False))
     except Exception as error:  # rattler's errors share no base class
         raise ParityError(
-            f"cannot get Node {_describe(ranges)} from {_CHANNEL}: {error}. Put one on PATH."
+            f"cannot get Node {_describe(ranges)} from {_CHANNEL}: {error}. {_remedy(subdir)}"
         ) from None
     return {str(record.version) for records in answer for record in records}
 
@@ -120,4 +124,4 @@ def _install(version: str, subdir: str | None, prefix: Path) -> None:
     try:
         asyncio.run(fetch())
     except Exception as error:
-        raise ParityError(f"cannot install Node {version}: {error}. Put one on PATH.") from None
+        raise ParityError(f"cannot install Node {version}: {error}. {_remedy(subdir)}") from None

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,13 +11,33 @@ from parity.console import status
 from parity.errors import ParityError
 from parity.run.launch import Launch
 from parity.run.process import execute
+from parity.target.batch_shims import behind_batch_shim
 from parity.words import join
 
 _AN_HOUR = 3600
+_STARTABLE = (".com", ".exe", ".bat", ".cmd")  # the rest of PATHEXT needs a file association
 
 
 def search_path(first: Sequence[str | Path] = ()) -> str:
     return os.pathsep.join([*map(str, first), os.environ.get("PATH", os.defpath)])
+
+
+def find_executable(word: str, path: str | None = None) -> str | None:
+    """A name on PATH, or a path; on Windows, with or without its PATHEXT suffix.
+
+    There `shutil.which` differs between Python versions, looks in the current folder first, and
+    may pick the `npm` shell script that lies beside `npm.cmd`.
+    """
+    path = search_path() if path is None else path
+    if sys.platform != "win32":
+        return shutil.which(word, path=path)
+    suffixes = [s for s in (os.environ.get("PATHEXT") or "").lower().split(";") if s in _STARTABLE]
+    names = (
+        [word] if word.lower().endswith(_STARTABLE) else [word + s for s in suffixes or _STARTABLE]
+    )
+    folders = [""] if os.path.dirname(word) else [f.strip('"') for f in path.split(";") if f]
+    candidates = (os.path.join(folder, name) for folder in folders for name in names)
+    return next(filter(os.path.isfile, candidates), None)
 
 
 def run_tool(
@@ -30,13 +51,18 @@ def run_tool(
     """The program's stdout. A failure is an error that quotes the end of its output."""
     path = search_path(path_first)
     in_folder = os.path.dirname(argv[0])
-    program = shutil.which(str(folder / argv[0]) if in_folder else argv[0], path=path)
+    program = find_executable(str(folder / argv[0]) if in_folder else argv[0], path)
     if program is None:
         raise ParityError(f"cannot run `{join(argv)}` in {folder}: {argv[0]} is not on PATH.")
     if announce:
         status(f"Running `{join([Path(argv[0]).name, *argv[1:]])}` in {folder}")
     variables = git.environment() | {"PATH": path} | dict(env or {})
-    done = execute(Launch([program, *argv[1:]], str(folder), variables, _AN_HOUR))
+    command = [program]
+    script = behind_batch_shim(Path(program))
+    if script.suffix in (".js", ".cjs", ".mjs") and script != Path(program):
+        # cmd.exe would take the ^ or > out of a version range.
+        command = [find_executable("node", path) or "node", str(script)]
+    done = execute(Launch([*command, *argv[1:]], str(folder), variables, _AN_HOUR))
     if done.exit_code != 0:
         ending = f"exit {done.exit_code}" if done.outcome == "exited" else done.outcome
         said = (done.stdout + done.stderr).decode(errors="replace").splitlines()[-25:]

@@ -1,0 +1,1 @@
+"""Running a CLI as a Windows process on Linux."""
