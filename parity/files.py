@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from parity.errors import ParityError
 
@@ -22,6 +22,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
     (codecs.BOM_UTF8, "utf-8"),
 )
+_T = TypeVar("_T")
 _RETRY_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.5)
 
 
@@ -61,7 +62,7 @@ def sniff_encoding(data: bytes) -> tuple[str, bytes]:
 
 def read_saved(path: Path, what: str) -> SavedText:
     try:
-        data = path.read_bytes()
+        data = path.read_bytes() if path.is_dir() else _patiently(path.read_bytes)
     except OSError as error:
         reason = "it is a folder" if path.is_dir() else error.strerror
         raise ParityError(f"cannot read the {what} {path}: {reason}.") from None
@@ -102,6 +103,8 @@ def _replace(path: Path, data: bytes) -> None:
             os.fsync(file.fileno())
         if path.is_file():
             shutil.copymode(path, draft)
+            if sys.platform == "win32":
+                os.chmod(path, stat.S_IWRITE)  # there a read-only file cannot be replaced
         _patiently(lambda: os.replace(draft, path))
     except BaseException:
         with contextlib.suppress(OSError):
@@ -112,6 +115,9 @@ def _replace(path: Path, data: bytes) -> None:
 
 def remove_tree(path: str | Path) -> None:
     """Delete a folder, read-only and briefly locked files included. Links are not followed."""
+    if sys.platform == "win32" and not os.path.abspath(path).startswith("\\\\"):
+        # Node makes paths past 260 characters, and names such as `con`, that only this form opens.
+        path = "\\\\?\\" + os.path.abspath(path)
 
     def attempt() -> None:
         try:
@@ -137,15 +143,14 @@ def _make_writable(path: str) -> None:
             os.chmod(path, stat.S_IWRITE)
 
 
-def _patiently(action: Callable[[], Any], retried: type[OSError] = PermissionError) -> None:
+def _patiently(action: Callable[[], _T], retried: type[OSError] = PermissionError) -> _T:
     """On Windows a virus scanner or a dying process holds a file for a moment."""
     for pause in _RETRY_PAUSES if sys.platform == "win32" else _RETRY_PAUSES[:2]:
         try:
-            action()
-            return
+            return action()
         except retried:
             time.sleep(pause)
-    action()
+    return action()
 
 
 def shown(path: Path) -> str:

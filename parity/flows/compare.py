@@ -16,6 +16,7 @@ from parity.checks.eligibility import (
 )
 from parity.errors import ParityError, suggestion
 from parity.findings import Finding
+from parity.flows.recorded import RECORDED, RECORDED_WARNING, recorded_side
 from parity.flows.sides import Source, name_sides, read_folder, read_named, read_source
 from parity.options import CompareOptions, as_words
 from parity.project import find_project
@@ -28,6 +29,9 @@ def compare(options: CompareOptions) -> Report:
     warnings: list[str] = []
     sides = name_sides(_sources(options, warnings))
     require_platforms(sides, required)
+    if recorded := recorded_side(options, sides):
+        sides[RECORDED] = recorded
+        warnings.append(RECORDED_WARNING)
     require_comparable(sides, allow_partial=options.allow_partial)
     warnings += cautions(sides)
     sides = _shared_cases(sides)

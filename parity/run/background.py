@@ -7,8 +7,8 @@ from queue import SimpleQueue
 from threading import Event, Thread
 from typing import IO, Self
 
-from parity.run.launch import LINGER_SECONDS, POLL_SECONDS, Launch, Stopped
-from parity.run.process import ProcessTree
+from parity.run.launch import LINGER_SECONDS, POLL_SECONDS, Finished, Launch, Stopped
+from parity.run.process import ProcessTree, read_chunk
 
 _CHUNK = 1 << 16
 _DRAIN_SECONDS = 5
@@ -35,7 +35,7 @@ class Background:
         return self
 
     def __exit__(self, *_: object) -> None:
-        exited = self.exit_code is not None
+        exited = self.ending is not None
         held = not (self._stdout_closed.is_set() and self._stderr_closed.is_set())
         ended_any = self._tree.end(thoroughly=held)
         self.left_a_child = exited and (held or ended_any)
@@ -59,8 +59,8 @@ class Background:
         self._changed.clear()
 
     @property
-    def exit_code(self) -> int | None:
-        return self._tree.process.poll()
+    def ending(self) -> Finished | None:
+        return None if self._tree.process.poll() is None else self._tree.ending()
 
     @property
     def stdout_closed(self) -> bool:
@@ -69,7 +69,7 @@ class Background:
     @property
     def is_over(self) -> bool:
         """It has exited, and its output has been read or is being held open by a child."""
-        if self.exit_code is None:
+        if self.ending is None:
             return False
         self._exited_at = self._exited_at or time.monotonic()
         drained = self._stdout_closed.is_set() and self._stderr_closed.is_set()
@@ -84,7 +84,7 @@ class Background:
 
     def _drain(self, pipe: IO[bytes], stream: bytearray, closed: Event) -> None:
         with contextlib.suppress(OSError, ValueError), pipe:
-            while chunk := pipe.read(_CHUNK):
+            while chunk := read_chunk(pipe):
                 if len(stream) <= self._launch.max_bytes:
                     stream.extend(chunk)
                 if len(stream) > self._launch.max_bytes:

@@ -3,7 +3,7 @@
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,14 +35,12 @@ class Host:
         """What the allow-list and `pass_env` draw from."""
         return os.environ
 
-    def execute(
-        self, launch: Launch, run: Callable[[Launch], Finished] = process.execute
-    ) -> Finished:
-        """Run a command. Its `cwd` is this machine's path; the rest is in the CLI's terms.
+    def start(self, launch: Launch) -> process.ProcessTree:
+        """Start a command. Its `cwd` is this machine's path; the rest is in the CLI's terms."""
+        return process.ProcessTree(launch)
 
-        `run` gets a launch that this machine can start, and may hold a conversation with it.
-        """
-        return run(launch)
+    def execute(self, launch: Launch) -> Finished:
+        return process.execute(launch, self.start)
 
 
 @contextmanager

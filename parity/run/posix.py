@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from typing import IO
 
 from parity.run.launch import (
     LEFT_A_CHILD,
@@ -39,6 +40,10 @@ class ProcessTree:
             start_new_session=True,
         )
 
+    def ending(self) -> Finished:
+        """How the command ended, once it has."""
+        return exit_of(self.process.returncode)
+
     def end(self, *, thoroughly: bool = True) -> bool:
         """End every process, and say whether there was any.
 
@@ -64,13 +69,18 @@ def exit_of(code: int) -> Finished:
         return Finished("signaled", signal=f"signal {-code}")
 
 
+def read_chunk(pipe: IO[bytes]) -> bytes:
+    """Empty only at the end."""
+    return pipe.read(_CHUNK)
+
+
 def capture(tree: ProcessTree, launch: Launch) -> Finished:
     """Feed and drain the command until it ends, then leave nothing of it running."""
     process = tree.process
     streams = bytearray(), bytearray()
     streams_held = True
     try:
-        finished, streams_held = _pump(process, launch, streams)
+        finished, streams_held = _pump(tree, launch, streams)
     finally:
         ended_any = tree.end(thoroughly=streams_held)
         for pipe in process.stdin, process.stdout, process.stderr:
@@ -83,9 +93,10 @@ def capture(tree: ProcessTree, launch: Launch) -> Finished:
 
 
 def _pump(
-    process: "subprocess.Popen[bytes]", launch: Launch, streams: tuple[bytearray, bytearray]
+    tree: ProcessTree, launch: Launch, streams: tuple[bytearray, bytearray]
 ) -> tuple[Finished, bool]:
     """How it ended, and whether something may still hold its streams."""
+    process = tree.process
     assert process.stdin and process.stdout and process.stderr
     deadline = time.monotonic() + launch.timeout
     unsent = memoryview(launch.stdin)
@@ -119,9 +130,9 @@ def _pump(
             if code is None and (code := process.poll()) is not None:
                 deadline = time.monotonic() + LINGER_SECONDS
             if code is not None and not open_streams:
-                return exit_of(code), False
+                return tree.ending(), False
             if now > deadline:
-                return (Finished("timed_out") if code is None else exit_of(code)), True
+                return (Finished("timed_out") if code is None else tree.ending()), True
             if not selector.get_map():
                 # With both streams closed the exit is usually microseconds away.
                 time.sleep(pause)

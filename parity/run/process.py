@@ -2,23 +2,23 @@
 
 import sys
 import time
+from collections.abc import Callable
 
 from parity.run.launch import Finished, Launch
 
 if sys.platform == "win32":
-    from parity.run.windows import ProcessTree, capture
-    from parity.run.windows_status import exit_of
+    from parity.run.windows import ProcessTree, capture, read_chunk
 else:
-    from parity.run.posix import ProcessTree, capture, exit_of
+    from parity.run.posix import ProcessTree, capture, read_chunk
 
-__all__ = ["ProcessTree", "execute", "exit_of", "not_started"]
+__all__ = ["ProcessTree", "execute", "not_started", "read_chunk"]
 
 
-def execute(launch: Launch) -> Finished:
+def execute(launch: Launch, start: Callable[[Launch], ProcessTree] = ProcessTree) -> Finished:
     """Run the command to its end, within its time and output limits."""
     started = time.monotonic()
     try:
-        tree = ProcessTree(launch)
+        tree = start(launch)
     except (OSError, ValueError) as error:
         return not_started(launch, error)
     finished = capture(tree, launch)

@@ -144,7 +144,7 @@ class Runner:
         launch = self._launch(case, case.args, sandbox, values, case.stdin)
         if case.mcp:
             request = replace(case.mcp, arguments=fill_all(case.mcp.arguments, values))
-            return exchange(launch, request, self.secrets.in_text)
+            return exchange(launch, request, self.secrets.in_text, self.host.start)
         return self.host.execute(launch)
 
     def _launch(

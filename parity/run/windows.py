@@ -50,6 +50,10 @@ class ProcessTree:
             undo.pop_all()
         self._job: windows_api.Job | None = job
 
+    def ending(self) -> Finished:
+        """How the command ended, once it has."""
+        return exit_of(self.process.returncode)
+
     def end(self, *, thoroughly: bool = True) -> bool:
         """End every process, and say whether there was any. A job is always thorough."""
         job, self._job = self._job, None
@@ -106,7 +110,7 @@ def capture(tree: ProcessTree, launch: Launch) -> Finished:
     if flooded.is_set():
         finished = Finished("output_limit")
     else:
-        finished = Finished("timed_out") if code is None else exit_of(code)
+        finished = Finished("timed_out") if code is None else tree.ending()
     if finished.outcome == "exited" and ended_any:
         finished.notes.append(LEFT_A_CHILD)
     if not drained:
@@ -133,13 +137,19 @@ def _join(threads: list[Thread], seconds: float) -> bool:
 
 
 def _drain(pipe: IO[bytes], stream: bytearray, limit: int, flooded: Event) -> None:
-    # An empty write by the child reads like the end, so the pipe is asked whether it is.
     with pipe:
-        while (chunk := pipe.read(_CHUNK)) or _is_open(pipe):
+        while chunk := read_chunk(pipe):
             stream.extend(chunk)
             if len(stream) > limit:
                 flooded.set()
                 return
+
+
+def read_chunk(pipe: IO[bytes]) -> bytes:
+    """Empty only at the end, though an empty write by the command reads the same."""
+    while not (chunk := pipe.read(_CHUNK)) and _is_open(pipe):
+        pass
+    return chunk
 
 
 def _is_open(pipe: IO[bytes]) -> bool:

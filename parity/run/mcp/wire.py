@@ -10,7 +10,6 @@ from mcp import types
 from parity import jsontext
 from parity.artifact.model import Outcome
 from parity.run.background import Background
-from parity.run.process import exit_of
 from parity.visible import quote
 
 _SHUTDOWN_SECONDS = 2  # as the SDK's own client allows
@@ -82,7 +81,7 @@ class Wire:
         # A server that stays may be in the middle of a notification.
         if rest and (left or not rest.startswith(b"{")):
             self._parse(rest)
-        if left and self._server.exit_code != wanted_code:
+        if left and (ending := self._server.ending) and ending.exit_code != wanted_code:
             raise self._ending("after its answer (mcp.shutdown_code)")
         return left
 
@@ -90,16 +89,15 @@ class Wire:
         deadline = time.monotonic() + _SHUTDOWN_SECONDS
         while not self._server.is_over and time.monotonic() < deadline:
             self._server.pause()
-        return self._server.exit_code is not None
+        return self._server.ending is not None
 
     def _check_flood(self) -> None:
         if self._server.flooded:
             raise Breakdown(f"the server was answering {self.method}", "output_limit")
 
     def _ending(self, when: str) -> Breakdown:
-        if (code := self._server.exit_code) is None:
+        if (ending := self._server.ending) is None:
             return Breakdown(f"the server closed its stdout {when}")
-        ending = exit_of(code)
         if ending.outcome != "exited":
             return Breakdown(f"the server died {when}", ending.outcome, ending.signal)
         rest = self._server.stdout[self._parsed :].decode(errors="replace")

@@ -7,12 +7,14 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import IO
 
 from parity.cache import cache_root, digest, filled, locked
 from parity.console import status
 from parity.errors import ParityError
+from parity.files import remove_tree
 
 _INSTALL = (
     "Install it with `sudo apt-get install --no-install-recommends wine wine64` (Debian, Ubuntu) "
@@ -32,6 +34,7 @@ class Prefix:
         release, self.major = _version(self.wine)
         self.folder = (cache_root() / "wine" / digest(release, self.wine)).resolve()
         self.drive_c = self.folder / "prefix" / "drive_c"
+        self.temp = self.drive_c / "Temp"
         # Nothing else of the caller's: no display, and no WINEPREFIX or WINESERVER of theirs.
         self.env = {n: os.environ[n] for n in ("PATH", "LD_LIBRARY_PATH") if n in os.environ} | {
             "WINEPREFIX": str(self.drive_c.parent),
@@ -45,25 +48,21 @@ class Prefix:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Keep the server up. The last run to leave stops it."""
-        assert sys.platform != "win32"
-        import fcntl
-
         filled(self.folder, self._create)
-        door = self.folder / "door"
-        with (self.folder / "users").open("w") as users, ExitStack() as keeper:
+        door = self.folder / "door"  # so that no run joins a server that is being stopped
+        with (self.folder / "users").open("wb") as users, ExitStack() as keeper:
             try:
                 with locked(door):
-                    fcntl.flock(users, fcntl.LOCK_SH)
+                    _hold(users, alone=False)
+                    self.temp.mkdir(exist_ok=True)
                     keeper.enter_context(self._keeper())
                 yield
             finally:
-                with locked(door), suppress(BlockingIOError):
+                with locked(door), users:
                     keeper.close()
-                    try:
-                        fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    if _hold(users, alone=True):
                         self._stop()
-                    finally:
-                        fcntl.flock(users, fcntl.LOCK_UN)
+                        remove_tree(self.temp)  # a run that was killed leaves its sandboxes
 
     @contextmanager
     def _keeper(self) -> Iterator[None]:
@@ -124,6 +123,19 @@ class Prefix:
             except subprocess.TimeoutExpired:
                 return f"it took more than {_PATIENCE_SECONDS} s"
         return (log.read_text(errors="replace").strip()[-500:] or f"exit {code}") if code else None
+
+
+def _hold(file: IO[bytes], *, alone: bool) -> bool:
+    """Lock the file until it closes, if that can be done at once."""
+    if sys.platform == "win32":
+        raise NotImplementedError
+    import fcntl
+
+    try:
+        fcntl.flock(file, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _programs() -> tuple[str, str]:

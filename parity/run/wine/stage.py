@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -46,6 +47,8 @@ def stage(script: Path, root: Path, drive_c: Path) -> Copy | None:
         folder = drive_c / "staged" / digest(str(top))
         with locked(folder):
             if not folder.exists():
+                _drop_abandoned(folder.parent)
+                write_atomic(folder.with_suffix(".source"), os.fsencode(top))
                 status(f"Copying {top} for Wine, which cannot follow its node_modules links")
             wanted, layout = _plan(top)
             _mirror(wanted, folder)
@@ -54,19 +57,32 @@ def stage(script: Path, root: Path, drive_c: Path) -> Copy | None:
     return Copy(top, folder, layout)
 
 
+def _drop_abandoned(copies: Path) -> None:
+    """Copies of projects that no longer exist."""
+    for note in copies.glob("*.source"):
+        with suppress(OSError):  # another run may be doing the same
+            if not os.path.exists(note.read_bytes()):
+                remove_tree(note.with_suffix(""))
+                note.with_suffix(".json").unlink(missing_ok=True)
+                note.unlink()
+
+
 def _linked_project(script: Path, root: Path) -> Path | None:
     """The folder that holds both the script and the store that its packages link into."""
     for folder in script.parents:
         for name, real in packages_in(folder / MODULES):
             if real != folder / MODULES / name and holder_of(real):
                 owner, own = _above_modules(real), _above_modules(folder)
-                top = owner if own.is_relative_to(owner) and owner != Path.home() else own
+                top = owner if own.is_relative_to(owner) and _is_project(owner) else own
                 # All of <ROOT> goes along, so that paths under it read as they do on Linux.
-                is_project = root != Path.home() and any(
-                    (root / m).exists() for m in _PROJECT_MARKS
-                )
-                return root if is_project and top.is_relative_to(root) else top
+                top = root if top.is_relative_to(root) and _is_project(root) else top
+                return top if _is_project(top) else None
     return None
+
+
+def _is_project(folder: Path) -> bool:
+    """Never the home folder or /usr/lib, though either may have a node_modules."""
+    return folder != Path.home() and any((folder / mark).exists() for mark in _PROJECT_MARKS)
 
 
 def _above_modules(path: Path) -> Path:

@@ -8,8 +8,10 @@ from pathlib import Path
 from parity.errors import ParityError
 from parity.run.windows_batch import is_batch
 from parity.run.wine.drives import Drives
+from parity.run.wine.natives import install_for_windows, missing_windows_packages
 from parity.run.wine.stage import stage
 from parity.target.command import is_windows_program
+from parity.target.manifest import nearest_manifest
 from parity.target.model import Node, Target
 from parity.target.node import conda_node, fits
 
@@ -60,6 +62,7 @@ def for_windows(target: Target, node: Node, drive_c: Path, drives: Drives) -> Ta
     scripts = [Path(word) for word in target.argv[1:] if os.path.isabs(word)]
     under_node = _runs_under_node(target)
     copy = stage(scripts[0], target.root, drive_c) if under_node and scripts else None
+    natives = _natives(scripts[0], target.node) if target.node and scripts else None
 
     def place(path: Path) -> Path:
         return copy.place_of(path) if copy else path
@@ -78,9 +81,18 @@ def for_windows(target: Target, node: Node, drive_c: Path, drives: Drives) -> Ta
         package=target.package and place(target.package),
         node=node if under_node else None,
         path_first=(node_folder,),
-        env={},
+        env={"NODE_PATH": spelled(str(natives))} if natives else {},
         home_links=(),
     )
+
+
+def _natives(script: Path, linux_node: Node) -> Path | None:
+    try:
+        manifest = nearest_manifest(script.resolve())
+    except ParityError:
+        return None  # some other project's broken file, higher up
+    missing = missing_windows_packages(manifest.folder) if manifest else {}
+    return install_for_windows(missing, linux_node) if missing else None
 
 
 def _mount(node: Node, drive_c: Path) -> Path:
