@@ -4,7 +4,8 @@ import sys
 
 WINE = "windows-wine"
 _NAMES = {"darwin": "macos", "win32": "windows", "linux": "linux"}
-NAMES = (*_NAMES.values(), WINE)
+FAMILIES = tuple(_NAMES.values())
+NAMES = (*FAMILIES, WINE)
 
 
 def current() -> str:

@@ -31,5 +31,12 @@ def flaws(record: Record) -> list[str]:
     return [reason + last_words(record)]
 
 
+def run_flaws(record: Record) -> list[str]:
+    """The flaws of the run itself, whatever the case then makes of its output."""
+    if record.outcome == "exited":
+        return record.raw.problems if record.raw else []
+    return flaws(record)
+
+
 def last_words(record: Record) -> str:
     return f"; stderr: {quote(record.stderr_normalized)}" if record.stderr_normalized else ""

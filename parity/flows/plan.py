@@ -32,6 +32,10 @@ class Plan:
     cases: list[Case]
     selection: Selection
 
+    @property
+    def narrows_a_sweep(self) -> bool:
+        return _narrows_a_sweep(self.suite, self.options)
+
     def new_folder(self, purpose: str) -> Path:
         """A timestamped folder under .parity/ that no other run has."""
         parent = self.project.writable(self.project.output / purpose)
@@ -86,7 +90,7 @@ def make_plan(
     project = find_project()
     suite = load_suite(locate_suite(project, options.suite), options.variables)
     cases, filtered = choose(suite, options.case, options.group, live=live)
-    selection = Selection(filtered, options.case, options.group)
+    selection = Selection(filtered or _narrows_a_sweep(suite, options), options.case, options.group)
     if shard:
         index, count = parse_shard(shard)
         positions = shard_positions(cases, index, count)
@@ -97,7 +101,15 @@ def make_plan(
     return Plan(task, options, project, suite, cases, selection)
 
 
+def _narrows_a_sweep(suite: Suite, options: RunOptions) -> bool:
+    """`--var` on a sweep's variable runs that one value."""
+    variables = options.variables
+    return any(case.sweep and case.sweep.var in variables for case in suite.cases)
+
+
 def subject_of(artifact: Artifact) -> str:
     remarks = [STAND_IN] * artifact.is_stand_in + ["under Wine"] * bool(artifact.emulator)
-    subject = f"{artifact.suite} on {artifact.label}"
+    on_platform = artifact.label == artifact.platform_name
+    subject = f"{artifact.suite} on {artifact.platform_name}"
+    remarks = [f"labelled {artifact.label}"] * (not on_platform) + remarks
     return f"{subject} ({'; '.join(remarks)})" if remarks else subject

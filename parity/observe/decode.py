@@ -5,7 +5,7 @@ import re
 from parity.files import sniff_encoding
 
 # The CLI's own opening bracket is escaped only where it could pass for one of our marks.
-_LOOKS_LIKE_A_MARK = re.compile(r"⟦(?=0x[0-9A-F]{2}⟧|UTF-|CR⟧|\[⟧)")
+_LOOKS_LIKE_A_MARK = re.compile(r"⟦(?=0x[0-9A-F]{2}⟧|UTF-|CR⟧|NO-EOL⟧|TEXT⟧|\[⟧)")
 
 
 def decode(data: bytes) -> str:

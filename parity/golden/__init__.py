@@ -1,0 +1,1 @@
+"""Golden files: a case's exact result, pinned as text."""
