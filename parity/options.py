@@ -59,6 +59,13 @@ class SyncOptions:
 
 
 @dataclass(frozen=True)
+class OldBuild:
+    compare: Annotated[str | None, "The old build: a path, or a command line."] = None
+    compare_ref: Annotated[str | None, "Build the old side from this git ref."] = None
+    compare_package: Annotated[str | None, "Install the old side from this npm package."] = None
+
+
+@dataclass(frozen=True)
 class ReportOptions:
     junit: Annotated[Path | None, "Write a JUnit XML report."] = None
     markdown: Annotated[Path | None, "Write a Markdown report."] = None
@@ -66,7 +73,7 @@ class ReportOptions:
     json: Annotated[Path | None, "Write a JSON report."] = None
 
 
-def as_words(options: RunOptions | CompareOptions | SyncOptions) -> list[str]:
+def as_words(options: RunOptions | CompareOptions | OldBuild | SyncOptions) -> list[str]:
     """The flags that would give these options."""
     words: list[str] = []
     for declared in fields(options):

@@ -85,7 +85,7 @@ def check_records(
     yield from differing(SCOPE, case, "outcome", {side: r.outcome for side, r in ran.items()})
     if len(exited) > 1:
         yield from differing(SCOPE, case, "exitCode", {s: r.exit_code for s, r in exited.items()})
-        yield from _code_findings(case, exited)
+        yield from code_findings(SCOPE, case, exited)
         yield from _comparable_findings(case, exited)
     yield from _shape_findings(sides, case, ran)
 
@@ -133,10 +133,10 @@ def failure_code(record: Record) -> Any:
     return record.failure.code if record.failure and record.exit_code else MISSING
 
 
-def _code_findings(case: str, records: Mapping[str, Record]) -> Iterator[Finding]:
+def code_findings(scope: str, case: str, records: Mapping[str, Record]) -> Iterator[Finding]:
     codes = {side: failure_code(record) for side, record in records.items()}
     if any(code != next(iter(codes.values())) for code in codes.values()):
-        yield describe(SCOPE, case, Difference("", codes), "normalized error code mismatch")
+        yield describe(scope, case, Difference("", codes), "normalized error code mismatch")
 
 
 def _comparable_findings(case: str, records: Mapping[str, Record]) -> Iterator[Finding]:

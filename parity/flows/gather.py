@@ -129,9 +129,10 @@ def open_build(
     *,
     label: str | None = None,
     keep_in: Path | None = None,
+    old: bool = False,
 ) -> Iterator[Build]:
-    """The plan's own target, unless another is given."""
-    version = None if target else plan.options.cli_version
+    """The plan's own target, unless another is given. `--cli-version` is not an old build's."""
+    label, version = ("old", None) if old else (label, plan.options.cli_version)
     target = target or resolve_target(plan.project, plan.suite, plan.options)
     with (
         open_host(plan.options.platform, plan.suite, target) as (host, hosted),

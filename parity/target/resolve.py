@@ -50,7 +50,7 @@ def resolve_target(project: Project, suite: Suite, options: RunOptions) -> Targe
     if options.cli_command:
         return from_command_line(project, suite, options.cli_command)
     if options.package:
-        return _from_package(project, suite, options.package)
+        return from_package(project, suite, options.package)
     if options.checkout:
         return from_checkout(project, suite, options.checkout.absolute())
     if (spec.entry or spec.build) and (checkout := default_checkout(project, suite)):
@@ -58,7 +58,7 @@ def resolve_target(project: Project, suite: Suite, options: RunOptions) -> Targe
     if spec.command:
         return _with_commit(command_target(spec.command, suite.folder, project.root, [spec.node]))
     if spec.package:
-        return _from_package(project, suite, spec.package)
+        return from_package(project, suite, spec.package)
     if (
         spec.entry
         and read_manifest(project.root)
@@ -96,7 +96,7 @@ def _with_commit(target: Target) -> Target:
     return replace(target, commit=state.commit, dirty=state.dirty)
 
 
-def _from_package(project: Project, suite: Suite, package: str) -> Target:
+def from_package(project: Project, suite: Suite, package: str) -> Target:
     spec = suite.file.target
     node = provide_node([spec.node], project.root)
     manifest = install_package(package, node)
@@ -107,7 +107,7 @@ def _from_package(project: Project, suite: Suite, package: str) -> Target:
     return replace(command_target([script], manifest.folder, project.root, ranges), kind="package")
 
 
-def from_checkout(project: Project, suite: Suite, folder: Path) -> Target:
+def from_checkout(project: Project, suite: Suite, folder: Path, *, prepare: bool = False) -> Target:
     folder = Path(os.path.abspath(folder))
     if not folder.is_dir():
         raise ParityError(f"the checkout {folder} is not a folder.")
@@ -127,7 +127,7 @@ def from_checkout(project: Project, suite: Suite, folder: Path) -> Target:
         state = build_if_stale(
             folder, entry, spec.build, lambda: run_tool(spec.build, folder, path_first=tools)
         )
-    elif manifest and preparing_is_wanted(folder, entry):
+    elif manifest and (prepare or preparing_is_wanted(folder, entry)):
         node = provide_node(ranges, folder)
         line = node.version.partition(".")[0]
         state = build_if_stale(folder, entry, line, lambda: build_node_project(manifest, node))

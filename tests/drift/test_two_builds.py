@@ -1,0 +1,100 @@
+import json
+import sys
+
+import pytest
+
+from parity.checks.builds import shape_changes
+from parity.words import join
+from tests.support.workspace import case, needs_git, toml
+
+NEW = [sys.executable, "../../client.py", "new"]
+OLD = ("--compare", join([sys.executable, "client.py", "old"]))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ({"a": 1, "b": [1]}, {"a": 2.5, "b": [3, 4]}, []),
+        ({"a": [{"x": 1}]}, {"a": []}, []),
+        ([{"x": 1}, {"y": 1}], [{"y": 2}, {"x": 2}], []),
+        ({}, {"a": 1}, ["v.a is added (old=absent new=number)"]),
+        ({"a": None}, {}, ["v.a is missing (old=null new=absent)"]),
+        ({"a": 1}, {"a": True}, ["v.a is retyped (old=number new=boolean)"]),
+        ({"a": []}, {"a": {}}, ["v.a is retyped (old=array new=object)"]),
+        ([[{"x": 1}]], [[{"x": "1"}]], ["v[*][*].x is retyped (old=number new=string)"]),
+        (
+            [{"x": 1}, {"x": 1}],
+            [{"x": 1}, {}],
+            ["v[*].x is missing (old=number new=absent|number)"],
+        ),
+    ],
+)
+def test_shape_changes(old, new, expected):
+    assert [" ".join(change) for change in shape_changes([old], [new], "v")] == expected
+
+
+def test_what_fails_between_two_builds(space, upstream):
+    answers = {
+        "price": ('{"p": 1}', '{"p": 2}'),
+        "profile": ('{"p": 1}', '{"p": 2}'),
+        "keys": ('{"r": [{"a": 1}]}', '{"r": [{"b": 1}]}'),
+        "fixed": (403, "{}"),
+        "both-down": (403, 403),
+        "not-json": ("{}", "ok"),
+        "fresh": (404, "{}"),
+    }
+    for name, (old, new) in answers.items():
+        upstream.replies |= {f"old/{name}": old, f"new/{name}": new}
+    keys = {"profile": {"stable": True}, "fresh": {"new_only": True}}
+    space.suite(*(case(name, name, **keys.get(name, {})) for name in answers), command=NEW)
+    space.parity("drift", *OLD, "--jobs", "1", "--json", "r.json").expect(1, "new_only: 1")
+    assert [f["message"].partition(" (")[0] for f in space.json("r.json")["findings"]] == [
+        "new:both-down.exitCode differs",
+        "drift:profile.comparable.stdoutJson.p differs",
+        "drift:keys.stdoutJson.r[*].a is missing",
+        "drift:keys.stdoutJson.r[*].b is added",
+        "drift:fixed.exitCode differs",
+        "drift:fixed.stdoutJson is added",
+        "drift:not-json.stdoutJson is missing",
+    ]
+    back_to_back = [f"{side}/{name}" for name in answers for side in ("old", "new")]
+    back_to_back.remove("old/fresh")
+    assert [path for path, _ in upstream.requests] == back_to_back
+    (run,) = (space.root / ".parity/drift").iterdir()
+    assert [json.loads((f / "price.stdout").read_text())["p"] for f in (run / "old", run)] == [1, 2]
+
+
+def test_an_old_build_that_hangs_is_no_pass(space, upstream):
+    upstream.replies = {"old/a": upstream.closing.wait, "new/a": "{}"}
+    space.suite(case("a", "a", timeout=4), command=NEW)
+    space.parity("drift", *OLD).expect(1, "the old build timed out")
+
+
+def test_each_build_has_its_own_sandbox(space):
+    space.write("cli.py", "import os; print(os.listdir()); open('state', 'w')")
+    space.suite(case("a", stable=True), command=[sys.executable, "../../cli.py"])
+    space.parity("drift", "--compare", join([sys.executable, "cli.py"])).expect(0)
+
+
+@needs_git
+@pytest.mark.parametrize("built", [True, False])
+def test_compare_ref_builds_elsewhere_and_leaves_the_tree_alone(space, built):
+    build = [sys.executable, "-c", "import shutil; shutil.copy('cli.py', 'built.py')"]
+    target = (
+        f"build = {toml(build)}\nentry = 'built.py'"
+        if built
+        else f"command = {toml([sys.executable, '../../cli.py'])}"
+    )
+    space.suite(f"[target]\n{target}", case("a"), command=None)
+    space.write(".gitignore", "built.py\n")
+    space.write("cli.py", """print('{"old": 1}')""")
+    space.commit()
+    space.parity("drift", "--compare-ref", "main").expect(0)
+    space.write("cli.py", """print('{"newer": 1}')""")
+    status = space.git("status", "--porcelain")
+    space.parity("drift", "--compare-ref", "main").expect(1, "old is missing", "newer is added")
+    assert space.git("status", "--porcelain") == status
+    assert len(space.git("worktree", "list").splitlines()) == 1
+    assert not list(space.temp.iterdir())
+    space.parity("drift", "--compare-ref", "nowhere").expect(2, "is not a commit")
+    space.parity("drift", "--compare-ref", "main", "--compare", "x").expect(2, "Pass one")
