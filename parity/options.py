@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from parity.errors import ParityError
 
@@ -73,8 +73,8 @@ class ReportOptions:
     json: Annotated[Path | None, "Write a JSON report."] = None
 
 
-def as_words(options: RunOptions | CompareOptions | OldBuild | SyncOptions) -> list[str]:
-    """The flags that would give these options."""
+def as_words(options: Any) -> list[str]:
+    """The flags that would give this dataclass of options."""
     words: list[str] = []
     for declared in fields(options):
         flag, value = "--" + declared.name.replace("_", "-"), getattr(options, declared.name)

@@ -39,7 +39,7 @@ class Runner:
         self, suite: Suite, host: Host, target: Target, scratch: str, keep_in: Path | None
     ) -> None:
         self.suite, self.host, self.target = suite, host, target
-        self.secrets = Secrets(suite.cases)
+        self.secrets = Secrets([*suite.cases, suite.bare_case])
         self.stop = Event()
         self.version = ""
         self._scratch, self._keep_in = scratch, keep_in
@@ -72,6 +72,19 @@ class Runner:
                 yield self._record(case, finished, paths, files)
         finally:
             self._dispose(sandbox, cases[0].chain or cases[0].id)
+
+    @contextmanager
+    def staged(self, case: Case) -> Iterator[tuple[Launch, dict[str, str]]]:
+        """A ready sandbox for another program to start the case in, and its placeholders."""
+        sandbox = self._new_sandbox()
+        try:
+            values = self._values(self._spellings(sandbox))
+            if obstacle := self._fill(sandbox, case) or self._prepare(case, sandbox, values):
+                raise ParityError(f"{self.suite.path}: case {case.id!r}: {obstacle}.")
+            yield self._launch(case, case.args, sandbox, values, stdin=None), values
+        finally:
+            end_strays(sandbox.root)
+            self._dispose(sandbox, case.id)
 
     def _new_sandbox(self) -> Sandbox:
         # A fixed width, because a path's length can shift a table's columns.

@@ -11,6 +11,7 @@ from parity.errors import ParityError, suggestion
 from parity.files import read_text
 from parity.schema import convert, parse_toml, read_toml
 from parity.suite import placeholders
+from parity.suite.agent_rules import validate_agent_cases
 from parity.suite.locate import SUITE_FILE
 from parity.suite.model import FORMAT_VERSION, Case, Origin, Suite, SuiteFile, Sweep
 from parity.suite.names import check_name, is_name
@@ -50,6 +51,7 @@ def load_suite(path: Path, overrides: Mapping[str, str] | None = None) -> Suite:
                     f"{path} has more than {file.limits.cases:,} cases. Raise limits.cases."
                 )
     validate(suite)
+    validate_agent_cases(suite)
     return suite
 
 

@@ -31,6 +31,8 @@ def exchange(
     request: McpRequest,
     mask: Callable[[str], str],
     start: Callable[[Launch], ProcessTree] = ProcessTree,
+    *,
+    strict_shutdown: bool = True,
 ) -> Finished:
     """The answer is on stdout. Where there is none, stdout is what the server wrote."""
     require_sdk()  # before the clock starts: it takes a second
@@ -46,7 +48,8 @@ def exchange(
         wire = Wire(server, launch.timeout, mask)
         try:
             answer = converse(wire, request)
-            notes = [] if wire.shut_down(request.shutdown_code) else [_STAYED]
+            stayed = strict_shutdown and not wire.shut_down(request.shutdown_code)
+            notes = [_STAYED] if stayed else []
             stdout = answer.printed(wire.crlf_count)
             finished = Finished("exited", answer.exit_code, stdout, notes=notes)
         except Breakdown as breakdown:

@@ -1,0 +1,84 @@
+"""opencode 2. `run --standalone` does not wait for MCP servers, so it gets a private service."""
+
+import base64
+import json
+import secrets
+import socket
+import time
+from http.client import HTTPConnection, HTTPException
+from typing import Any
+
+from parity.agents.adapter import Job, Streams
+from parity.agents.adapters.opencode1 import Opencode1
+from parity.agents.room import Room
+from parity.agents.transcript import Transcript
+from parity.run.launch import Finished
+
+_HOST = "127.0.0.1"
+_SETTLE_SECONDS = 0.5  # it refreshes its tools 0.1 s after a server connects
+
+
+class Opencode2(Opencode1):
+    name = "opencode2"
+    commands = ("opencode", "opencode2")
+    version_pattern = r"^opencode2? v(2\.\S+)"
+
+    def run(self, job: Job, room: Room) -> None:
+        name, timeout = job.server.name, {"startup": int(room.seconds_left * 1000)}
+        entry = self.entry(job) | {"codemode": False, "timeout": timeout}
+        rules = [("*", "deny"), (f"{name}_*", "allow")]
+        settings = {
+            "update": "disable",
+            "mcp": {"servers": {name: entry}},
+            "permissions": [{"action": a, "resource": "*", "effect": e} for a, e in rules],
+        }
+        flags = self.configure(job, room, settings)
+        password = room.env["OPENCODE_PASSWORD"] = secrets.token_hex(16)
+        room.env["NO_PROXY"] = room.env["no_proxy"] = f"{_HOST},localhost"
+        port = _free_port()
+        with room.serve("serve", "--hostname", _HOST, "--port", str(port), name="serve") as service:
+            status: dict[str, Any] = {}
+            while service and status.get("status", "pending") == "pending":
+                if service.exit_code is not None:
+                    said = service.stderr.decode(errors="replace")
+                    room.streams["agent.stderr"] = said
+                    room.ending = Finished("not_started", problems=["`opencode serve` ended"])
+                    return
+                if room.seconds_left < _SETTLE_SECONDS:
+                    room.ending = Finished("timed_out")
+                    return
+                service.pause()
+                status = _server_status(port, password)
+            room.streams["status.json"] = json.dumps(status)
+            if status.get("status") == "connected":
+                time.sleep(_SETTLE_SECONDS)
+                room.run("run", "--server", f"http://{_HOST}:{port}", *flags, stdin=job.prompt)
+
+    def read(self, streams: Streams, server: str) -> Transcript:
+        told = super().read(streams, server)
+        status = json.loads(streams.get("status.json", "{}"))
+        if status.get("status", "connected") != "connected":
+            told.server_error = status.get("error") or status["status"]
+        return told
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((_HOST, 0))
+        return int(probe.getsockname()[1])
+
+
+def _server_status(port: int, password: str) -> dict[str, Any]:
+    """Empty until the service is up and knows the server."""
+    login = base64.b64encode(f"opencode:{password}".encode()).decode()
+    connection = HTTPConnection(_HOST, port, timeout=2)
+    try:
+        connection.request("GET", "/api/mcp", headers={"Authorization": f"Basic {login}"})
+        return dict(json.load(connection.getresponse())["data"][0]["status"])
+    except (OSError, HTTPException, ValueError, LookupError, TypeError):
+        return {}
+    finally:
+        connection.close()
+
+
+AGENT = Opencode2()
