@@ -39,7 +39,7 @@ class Opencode2(Opencode1):
         with room.serve("serve", "--hostname", _HOST, "--port", str(port), name="serve") as service:
             status: dict[str, Any] = {}
             while service and status.get("status", "pending") == "pending":
-                if service.exit_code is not None:
+                if service.ending is not None:
                     said = service.stderr.decode(errors="replace")
                     room.streams["agent.stderr"] = said
                     room.ending = Finished("not_started", problems=["`opencode serve` ended"])
