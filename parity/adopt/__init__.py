@@ -1,0 +1,1 @@
+"""Starting a suite, a noxfile and a workflow in another repository."""

@@ -1,0 +1,125 @@
+"""Starter cases, made from what the CLI printed on two runs."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from parity.adopt.recipe import Recipe
+from parity.artifact.model import STREAMS, Record
+from parity.suite.placeholders import VERSION
+
+# Each case's spellings, likeliest first.
+PROBES = {
+    "version": ("--version", "version", "-V"),
+    "help": ("--help", "help", "-h"),
+    "unknown-option": ("--no-such-option",),
+    "unknown-command": ("no-such-command",),
+}
+_VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)+(?:[-+]?[0-9A-Za-z]+(?:\.\w+)*)*")
+# Paths, versions and colour change from one machine or release to the next.
+_FICKLE = re.compile(r"(?<![\w<])/\w|\b[A-Za-z]:/|\d\.\d|\x1b")
+_MOST_INCLUDES = 2
+_MOST_COLUMNS = 80
+
+
+class Answer(NamedTuple):
+    """What one probe printed, each time."""
+
+    first: Record
+    second: Record
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {stream: getattr(self.first, f"{stream}_normalized") for stream in STREAMS}
+
+    @property
+    def steady(self) -> list[str]:
+        """The streams that were the same both times."""
+        return [s for s, text in self.texts.items() if text == getattr(self.second, f"{s}_normalized")]
+
+    @property
+    def is_plain(self) -> bool:
+        """It prints no path, so its fingerprint can be the same everywhere."""
+        shape = self.first.shape
+        counts = [getattr(shape, stream).backslash_count for stream in STREAMS if shape]
+        has_path = any(re.search(r"(^|[\s'\"(=])/\w+/", text) for text in self.texts.values())
+        return not (self.first.paths_printed or any(counts) or has_path)
+
+
+def starter_case(case_id: str, answer: Answer, version: str | None) -> dict[str, Any] | None:
+    """A case that asserts some of the answer. None if it was not an answer to that question."""
+    record, texts = answer.first, answer.texts
+    if any(r.outcome != "exited" or r.exit_code != record.exit_code for r in answer):
+        return None
+    if case_id == "version":
+        expect = _version_expectation(texts, version) if record.exit_code == 0 else {}
+    elif case_id == "help":
+        says_usage = re.search(r"\busage\b", "\n".join(texts.values()), re.IGNORECASE)
+        expect = _includes(answer, "usage") if record.exit_code == 0 or says_usage else {}
+    else:
+        expect = _includes(answer, "no-such") if record.exit_code else {}
+    if not (expect and answer.steady):
+        return None
+    expect |= {f"{s}_exact": "" for s in answer.steady if not texts[s]}
+    case: dict[str, Any] = {"id": case_id, "args": record.args}
+    case |= {"exit_code": record.exit_code} if record.exit_code else {}
+    case |= {"shape_parity": True} if answer.is_plain else {}
+    return case | {"comparable": answer.steady} | {f"expect.{k}": v for k, v in expect.items()}
+
+
+def _version_expectation(texts: dict[str, str], declared: str | None) -> dict[str, Any]:
+    for stream, text in texts.items():
+        if found := _VERSION.search(text):
+            # <VERSION> comes from package.json where there is one, and the CLI may disagree.
+            number = VERSION if declared in (None, found[0]) else found[0]
+            before = text[: found.start()]
+            if found.end() == len(text) and "\n" not in before:
+                return {f"{stream}_exact": before + number}
+            return {f"{stream}_includes": [before.rpartition("\n")[2] + number]}
+    return {}
+
+
+def _includes(answer: Answer, telling: str) -> dict[str, Any]:
+    """A few lines of each stream, those with the telling word first."""
+    expect = {}
+    for stream, text in answer.texts.items():
+        again = getattr(answer.second, f"{stream}_normalized")
+        # Up to the first wide gap, because column padding moves whenever an entry is added.
+        lines = [line.strip().partition("  ")[0][:_MOST_COLUMNS].rstrip() for line in text.split("\n")]
+        usable = [
+            line
+            for line in dict.fromkeys(lines)
+            if re.search(r"\w\w", line) and line in again and not _FICKLE.search(line)
+            and not any(name in line for name in answer.first.paths_printed)
+        ]  # fmt: skip
+        usable.sort(key=lambda line: telling not in line.lower())
+        if usable:
+            expect[f"{stream}_includes"] = usable[:_MOST_INCLUDES]
+    return expect
+
+
+def suite_text(recipe: Recipe, cases: Sequence[dict[str, Any]]) -> str:
+    target = dict(recipe.target)
+    for case in cases:
+        if case["id"] == "version" and case["args"] != ["--version"]:
+            target["version_args"] = case["args"]
+    tables = [
+        f"# Started from what {recipe.name} printed. Add a [[case]] for each command that matters.",
+        _table("[target]", target),
+        "# To compare failures by a code and not by their wording, say where the code is:\n"
+        "# [errors]\n# pattern = '^error\\[(\\w+)\\]'",
+    ]
+    if recipe.toolchain == "python":
+        comment = "# Python ends its lines with CRLF on Windows.\n[shape]"
+        tables.append(_table(comment, {"native_newlines": True}))
+    if recipe.env:
+        comment = "# The checkout's source runs, whichever copy is installed.\n[defaults.env]"
+        tables.append(_table(comment, recipe.env))
+    return "\n\n".join([*tables, *(_table("[[case]]", case) for case in cases)]) + "\n"
+
+
+def _table(header: str, keys: dict[str, Any]) -> str:
+    # JSON's strings, lists and booleans are TOML too, once DEL is escaped.
+    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items())
+    return "\n".join([header, *lines]).replace("\x7f", "\\u007f")

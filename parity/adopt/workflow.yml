@@ -1,0 +1,58 @@
+name: CLI parity
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+env:
+  # %SOURCE_NOTE%
+  PARITY_SOURCE: "%SOURCE%"
+
+defaults:
+  run:
+    shell: bash
+    working-directory: %FOLDER%
+
+jobs:
+  collect:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: python -m pip install "cli-smoke-parity[node,mcp] @ $PARITY_SOURCE"%SET_UP%
+      - run: parity collect --suite %SUITE%
+        env:
+          PARITY_PREPARE: "1"
+      # A red run's artifact is the one that is most needed.
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: parity-${{ matrix.os }}
+          path: %ARTIFACTS%
+          include-hidden-files: true
+          if-no-files-found: error
+
+  compare:
+    needs: collect
+    if: always()
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: python -m pip install "cli-smoke-parity @ $PARITY_SOURCE"
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: parity-*
+          path: %ARTIFACTS%
+      - run: parity compare --suite %SUITE% --require linux,macos,windows
