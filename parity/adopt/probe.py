@@ -11,7 +11,6 @@ from parity.files import write_atomic
 from parity.flows.gather import gather
 from parity.flows.plan import make_plan
 from parity.options import RunOptions
-from parity.visible import quote
 
 
 def probe(recipe: Recipe, draft: Path) -> list[dict[str, Any]]:
@@ -37,11 +36,16 @@ def probe(recipe: Recipe, draft: Path) -> list[dict[str, Any]]:
             break
     # A CLI that cannot even start fails every probe alike, and that must not become its contract.
     if not cases.keys() & {"version", "help"}:
-        said = heard[0].stderr_normalized or heard[0].stdout_normalized
-        ending = f"exited with {heard[0].exit_code}" if heard[0].outcome == "exited" else heard[0].outcome.replace("_", " ")
-        raise ParityError(
-            f"{recipe.name} gave neither a version nor help, so nothing was written. In a sandbox, "
-            f"with --version, it {ending} and printed {quote(said[-120:])}. Name a command that "
-            "runs from any folder, or write a suite by hand."
-        )
+        raise _no_answer(recipe, heard[0])
     return [cases[case_id] for case_id in PROBES if case_id in cases]
+
+
+def _no_answer(recipe: Recipe, record: Record) -> ParityError:
+    ending = record.outcome.replace("_", " ")
+    ending += f" with {record.exit_code}" if record.outcome == "exited" else ""
+    said = (record.stderr_normalized or record.stdout_normalized).splitlines()[-15:]
+    problem = (
+        f"{recipe.name} gave neither a version nor help, so nothing was written. Name a command "
+        f"that runs from any folder, or write a suite by hand. With --version, it {ending}."
+    )
+    return ParityError("\n  ".join([problem, *(line[:200] for line in said)]))

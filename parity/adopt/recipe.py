@@ -17,14 +17,10 @@ from parity.target.manifest import read_manifest
 
 # Each of these finds its project from the working folder, and a case runs in a sandbox.
 _LAUNCHERS = {
-    "cargo run": "the built file, such as target/debug/NAME",
-    "go run": "a built file",
-    "dotnet run": "a built file",
-    **dict.fromkeys(("npm run", "npm start", "npm exec", "pnpm run", "pnpm exec", "yarn run", "npx"),
-                    "the script, such as bin/cli.js"),
-    **dict.fromkeys(("uv run", "poetry run", "pdm run", "hatch run"),
-                    "the installed command, or `python -m MODULE`"),
-}  # fmt: skip
+    r"(cargo|go|dotnet) run": "the built file, such as target/debug/NAME",
+    r"(npm|pnpm|yarn) (run|start|exec)|npx(?= )": "the script, such as bin/cli.js",
+    r"(uv|poetry|pdm|hatch) run": "the installed command, or `python -m MODULE`",
+}
 _PYTHON = re.compile(r"py(thon[\d.]*)?")
 
 
@@ -42,9 +38,9 @@ def make_recipe(project: Project, line: str) -> Recipe:
     if not command or not command[0]:
         raise ParityError(f"--cli-command {line!r} names no command.")
     for launcher, instead in _LAUNCHERS.items():
-        if len(command) > 1 and f"{' '.join(command)} ".startswith(f"{launcher} "):
+        if found := re.match(rf"({launcher})( |$)", " ".join(command)):
             raise ParityError(
-                f"`{launcher}` needs the project's folder, and cases run in a sandbox. Give "
+                f"`{found[1]}` needs the project's folder, and cases run in a sandbox. Give "
                 f"--cli-command {instead}."
             )
     root = project.root.resolve()
@@ -97,7 +93,9 @@ def _plain(project: Project, command: list[str]) -> Recipe:
     root = project.root.resolve()
     resolved = command_target(command, Path.cwd(), root, [])
     first = Path(command[0]).name.removesuffix(".exe")
-    module = command[2] if _PYTHON.fullmatch(first) and command[1:2] == ["-m"] and command[2:] else ""
+    module = (
+        command[2] if _PYTHON.fullmatch(first) and command[1:2] == ["-m"] and command[2:] else ""
+    )
     script = next((word for word in command[1:2] if "." in word and os.path.isfile(word)), first)
     recipe = Recipe(module.partition(".")[0] or Path(script).stem, {})
     package = (module or _script_module(root, first)).partition(".")[0]

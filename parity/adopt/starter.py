@@ -17,6 +17,7 @@ PROBES = {
     "unknown-command": ("no-such-command",),
 }
 _VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)+(?:[-+]?[0-9A-Za-z]+(?:\.\w+)*)*")
+_ABSOLUTE_PATH = re.compile(r"(^|[\s'\"`(=\[])([A-Za-z]:)?/[\w.-]+/")
 # Paths, versions and colour change from one machine or release to the next.
 _FICKLE = re.compile(r"(?<![\w<])/\w|\b[A-Za-z]:/|\d\.\d|\x1b")
 _MOST_INCLUDES = 2
@@ -36,14 +37,21 @@ class Answer(NamedTuple):
     @property
     def steady(self) -> list[str]:
         """The streams that were the same both times."""
-        return [s for s, text in self.texts.items() if text == getattr(self.second, f"{s}_normalized")]
+        return [
+            s for s, text in self.texts.items() if text == getattr(self.second, f"{s}_normalized")
+        ]
+
+    @property
+    def portable(self) -> list[str]:
+        """The steady streams that name no folder of this machine."""
+        return [stream for stream in self.steady if not _ABSOLUTE_PATH.search(self.texts[stream])]
 
     @property
     def is_plain(self) -> bool:
         """It prints no path, so its fingerprint can be the same everywhere."""
         shape = self.first.shape
         counts = [getattr(shape, stream).backslash_count for stream in STREAMS if shape]
-        has_path = any(re.search(r"(^|[\s'\"(=])/\w+/", text) for text in self.texts.values())
+        has_path = any(map(_ABSOLUTE_PATH.search, self.texts.values()))
         return not (self.first.paths_printed or any(counts) or has_path)
 
 
@@ -65,7 +73,7 @@ def starter_case(case_id: str, answer: Answer, version: str | None) -> dict[str,
     case: dict[str, Any] = {"id": case_id, "args": record.args}
     case |= {"exit_code": record.exit_code} if record.exit_code else {}
     case |= {"shape_parity": True} if answer.is_plain else {}
-    return case | {"comparable": answer.steady} | {f"expect.{k}": v for k, v in expect.items()}
+    return case | {"comparable": answer.portable} | {f"expect.{k}": v for k, v in expect.items()}
 
 
 def _version_expectation(texts: dict[str, str], declared: str | None) -> dict[str, Any]:
@@ -85,18 +93,22 @@ def _includes(answer: Answer, telling: str) -> dict[str, Any]:
     expect = {}
     for stream, text in answer.texts.items():
         again = getattr(answer.second, f"{stream}_normalized")
-        # Up to the first wide gap, because column padding moves whenever an entry is added.
-        lines = [line.strip().partition("  ")[0][:_MOST_COLUMNS].rstrip() for line in text.split("\n")]
         usable = [
             line
-            for line in dict.fromkeys(lines)
-            if re.search(r"\w\w", line) and line in again and not _FICKLE.search(line)
+            for line in dict.fromkeys(map(_opening, text.split("\n")))
+            if re.search(r"\w{3}", line) and line in again and not _FICKLE.search(line)
             and not any(name in line for name in answer.first.paths_printed)
         ]  # fmt: skip
         usable.sort(key=lambda line: telling not in line.lower())
         if usable:
             expect[f"{stream}_includes"] = usable[:_MOST_INCLUDES]
     return expect
+
+
+def _opening(line: str) -> str:
+    """Whole words up to the first wide gap, because padding moves when a column gains an entry."""
+    start = line.strip().partition("  ")[0]
+    return start if len(start) <= _MOST_COLUMNS else start[:_MOST_COLUMNS].rpartition(" ")[0]
 
 
 def suite_text(recipe: Recipe, cases: Sequence[dict[str, Any]]) -> str:

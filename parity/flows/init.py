@@ -33,7 +33,9 @@ def init(cli_command: str | None, name: str | None) -> Report:
         recipe.name = name
     path = project.cases / recipe.name / SUITE_FILE
     if os.path.lexists(path):
-        raise ParityError(f"{shown(path)} exists, and init overwrites nothing. Pass another --name.")
+        raise ParityError(
+            f"{shown(path)} exists, and init overwrites nothing. Pass another --name."
+        )
     cases = _probed(project, recipe)
     notes, warnings = [], list(recipe.warnings)
     if skipped := [case_id for case_id in PROBES if all(c["id"] != case_id for c in cases)]:
@@ -48,7 +50,11 @@ def init(cli_command: str | None, name: str | None) -> Report:
     defaults = [project.settings.suite] if project.settings.suite else [*suites_in(project.cases)]
     flags = [] if defaults == [recipe.name] else ["--suite", recipe.name]
     report.task, report.warnings = "init", warnings + report.warnings
-    report.notes = [*notes, *report.notes, f"Next: add cases, and run `{rerun.command('collect', flags)}`."]
+    report.notes = [
+        *notes,
+        *report.notes,
+        f"Next: add cases, and run `{rerun.command('collect', flags)}`.",
+    ]
     return report
 
 
@@ -79,6 +85,8 @@ def _surroundings(project: Project, recipe: Recipe, warnings: list[str]) -> dict
     if (source := scaffold.own_source()) is None and not workflow.exists():
         warnings.append(f"set PARITY_SOURCE in {shown(workflow)} to this tool's git URL")
     tables = read_toml(pyproject, "settings file") if pyproject.is_file() else {}
-    installable = bool(tables.keys() & {"project", "build-system"}) or (project.root / "setup.py").is_file()
+    installable = (
+        bool(tables.keys() & {"project", "build-system"}) or (project.root / "setup.py").is_file()
+    )
     text = scaffold.workflow(recipe, source, prefix, installable=installable)
     return {noxfile: scaffold.NOXFILE, workflow: text}

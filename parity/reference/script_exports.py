@@ -41,7 +41,7 @@ class _Script:
         self._statements: dict[str, list[Node]] = {}
         for statement in root.named_children:
             for name, value in _declarations(statement):
-                if _text(_unwrapped(value)) != name:  # `exports.X = X` declares nothing new
+                if _says_something(name, value):
                     self.values.setdefault(name, []).append(value)
                     self._statements.setdefault(name, []).append(statement)
 
@@ -109,8 +109,8 @@ def _declarations(statement: Node) -> Iterator[tuple[str, Node]]:
         yield _text(_parts(statement)[0]), _parts(statement)[-1]
     elif statement.type == "assignment_expression":
         left, right = _parts(statement)
-        if _COMMON_JS.match(_text(left)) and _text(left).count(".") == 1 + _is_module(left):
-            yield _COMMON_JS.sub("", _text(left)), right
+        if _COMMON_JS.match(_text(left)) and "." not in (key := _COMMON_JS.sub("", _text(left))):
+            yield key, right
         elif _text(left) == "module.exports":
             yield "module.exports", right
             for pair in _parts(_unwrapped(right)):
@@ -118,8 +118,9 @@ def _declarations(statement: Node) -> Iterator[tuple[str, Node]]:
                     yield _text(_parts(pair)[0]).strip("'\""), _parts(pair)[1]
 
 
-def _is_module(node: Node) -> bool:
-    return _text(node).startswith("module.")
+def _says_something(name: str, value: Node) -> bool:
+    """Not so `exports.X = X`, nor the `exports.X = void 0` that compiled TypeScript starts with."""
+    return _text(_unwrapped(value)) != name and not _text(value).endswith("void 0")
 
 
 def _changed_by(node: Node) -> str | None:
@@ -127,8 +128,8 @@ def _changed_by(node: Node) -> str | None:
     target = None
     if node.type in ("assignment_expression", "augmented_assignment_expression"):
         target = node.child_by_field_name("left")
-        if target and _COMMON_JS.sub("", _text(target)).isidentifier():
-            return _text(target)  # so `exports.X = X` is no change to X
+        if target and (name := _COMMON_JS.sub("", _text(target))).isidentifier():
+            return name if _says_something(name, _parts(node)[-1]) else None
     elif node.type == "unary_expression" and _text(node).startswith("delete"):
         target = node.child_by_field_name("argument")
     elif node.type == "call_expression":
