@@ -1,0 +1,119 @@
+import re
+import sys
+import time
+
+import psutil
+import pytest
+
+from tests.support.workspace import case, needs_git, posix_only, toml
+
+pytestmark = needs_git
+
+
+def python(code):
+    return ["<PYTHON>", "-c", code]
+
+
+def check(space, *steps, **options):
+    space.write("parity.toml", f"check = {toml(steps)}\n")
+    return space.parity("check", **options)
+
+
+def results(result):
+    table = result.out.rpartition("\nstep ")[2]
+    return dict(re.findall(r"^(.+?) +(pass|FAIL) +[\d.]+$", table, re.MULTILINE))
+
+
+def test_the_default_steps_are_those_that_apply_and_all_of_them_run(gated):
+    gated.suite(case("online", "x", live=True), name="live-only")
+    gated.write("parity.toml", "suite = 'demo'")
+    gated.write("codes.json", '["E_A", "E_NEW"]')
+    result = gated.parity("check", "--json", ".parity/gate.json", cwd="cases")
+    result.expect(1, "E_NEW", "first of them: parity sync-error-codes --check --suite demo")
+    assert results(result) == {
+        "sync-error-codes --check --suite demo": "FAIL",
+        "docs --check": "pass",
+        "collect --suite demo": "pass",
+    }
+
+
+def test_a_clean_project_passes_and_stays_clean(gated):
+    gated.parity("check").expect(0, "PASSED check")
+    assert gated.git("status", "--porcelain") == ""
+
+
+def test_a_second_suite_is_not_left_out(gated):
+    gated.write("parity.toml", "suite = 'demo'")
+    gated.suite(case("broken", "exit(1)"), name="other")
+    assert results(gated.parity("check").expect(1))["collect --suite other"] == "FAIL"
+
+
+def test_a_step_that_fails_or_cannot_start_does_not_stop_the_others(gated):
+    result = check(gated, python("exit(7)"), ["no-such-program"], "collect --case none", "collect")
+    result.expect(1, "exited with 7", "no program no-such-program", "exited with 2", "1 of 4 steps")
+    assert list(results(result).values()) == ["FAIL", "FAIL", "FAIL", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("step", "problem"),
+    [
+        ("drift", "network"),
+        ("agents --runs 2", "logins"),
+        ("check", "the gate itself"),
+        ("docs", "Add --check"),
+        ("sync-error-codes --prune", "Add --check"),
+        ("collect --dry-run", "checks nothing"),
+        ("collect --help", "checks nothing"),
+        ("colect", "Did you mean 'collect'?"),
+        ("cargo test", "as a list"),
+        ("", "names no task"),
+        ([], "names no command"),
+    ],
+)
+def test_a_bad_step_is_refused_before_any_runs(space, step, problem):
+    check(space, python("open('ran', 'w')"), step).expect(2, problem)
+    assert not (space.root / "ran").exists()
+
+
+def test_a_gate_with_nothing_to_check_is_not_a_pass(space):
+    space.parity("check").expect(2, "there is no suite")
+    check(space).expect(2, "has no step")
+
+
+def test_steps_inherit_nothing_that_redirects_git_or_updates_goldens(gated):
+    names = ["GIT_DIR", "GIT_INDEX_FILE", "UPDATE_GOLDEN"]
+    probe = f"import os; print('seen', [os.getenv(n) for n in {[*names, 'PARITY_PREPARE']}])"
+    result = check(gated, python(probe), env=dict.fromkeys(names, "1"))
+    result.expect(0, "seen [None, None, None, '1']")
+
+
+def test_a_step_that_changes_a_tracked_file_fails(gated):
+    gated.write("cli.py", "# already edited, which is fine\n")
+    check(gated, python("open('untracked', 'w')")).expect(0)
+    check(gated, python("open('cli.py', 'a').write('#')")).expect(1, "file changed: cli.py")
+
+
+def test_a_stale_target_is_rebuilt(space):
+    build = [sys.executable, "-c", "import shutil; shutil.copy('source.py', 'built.py')"]
+    target = f"[target]\nentry = 'built.py'\nbuild = {toml(build)}"
+    space.suite(target, case("greet", expect={"stdout_exact": "hello"}), command=None)
+    space.write(".gitignore", "built.py\n")
+    space.write("source.py", "print('hello')")
+    space.commit()
+    check(space, "collect").expect(0)
+    space.write("source.py", "print('goodbye')")
+    check(space, "collect").expect(1, "goodbye")
+
+
+@posix_only("Windows cannot ask a process to end")
+def test_ending_the_gate_ends_its_step(space):
+    wait = "import os, time; open('pid', 'w').write(f'{os.getpid()}.'); time.sleep(600)"
+    space.write("parity.toml", f"check = {toml([python(wait)])}\n")
+    pid = space.write("pid", "")
+    with space.start(sys.executable, "-P", "-m", "parity", "check") as gate:
+        while gate.poll() is None and not pid.read_text().endswith("."):
+            time.sleep(0.05)
+        gate.terminate()
+        assert b"interrupted" in gate.communicate()[1]
+    assert gate.returncode == 2
+    assert not psutil.pid_exists(int(pid.read_text()[:-1]))
