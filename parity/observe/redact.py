@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
@@ -59,27 +59,32 @@ def redact_json(text: str, spans: Sequence[tuple[Any, int]], rules: Sequence[Red
             if rule.json_path
             for location, _ in find_json(rule.json_path, document)
         }
-        on_the_way = {location[:length] for location in wanted for length in range(len(location))}
-        for begin, end, replacement in _edits(text, start, (), wanted, on_the_way):
-            pieces += [text[done:begin], json.dumps(replacement, ensure_ascii=False)]
+        for location, begin, end in value_spans(text, start, wanted):
+            pieces += [text[done:begin], json.dumps(wanted[location], ensure_ascii=False)]
             done = end
     return "".join([*pieces, text[done:]])
 
 
-def _edits(
-    text: str, start: int, here: Location, wanted: dict[Location, str], on_the_way: set[Location]
-) -> Iterator[tuple[int, int, str]]:
-    if here in wanted:
-        yield start, jsontext.parse_at(text, start)[1], wanted[here]
-    elif here in on_the_way:
-        position, index = _skip(text, start + 1), 0
-        while text[position] not in "]}":
-            key: str | int = index
-            if text[start] == "{":
-                key, position = jsontext.parse_at(text, position)
-                position = _skip(text, position)
-            yield from _edits(text, position, (*here, key), wanted, on_the_way)
-            position, index = _skip(text, jsontext.parse_at(text, position)[1]), index + 1
+def value_spans(
+    text: str, start: int, wanted: Collection[Location]
+) -> Iterator[tuple[Location, int, int]]:
+    """Where each wanted value of the document at `start` begins and ends, in text order."""
+    on_the_way = {location[:length] for location in wanted for length in range(len(location))}
+
+    def walk(begin: int, here: Location) -> Iterator[tuple[Location, int, int]]:
+        if here in wanted:
+            yield here, begin, jsontext.parse_at(text, begin)[1]
+        elif here in on_the_way:
+            position, index = _skip(text, begin + 1), 0
+            while text[position] not in "]}":
+                key: str | int = index
+                if text[begin] == "{":
+                    key, position = jsontext.parse_at(text, position)
+                    position = _skip(text, position)
+                yield from walk(position, (*here, key))
+                position, index = _skip(text, jsontext.parse_at(text, position)[1]), index + 1
+
+    return walk(start, ())
 
 
 def _skip(text: str, position: int) -> int:

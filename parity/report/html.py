@@ -11,7 +11,13 @@ from parity.report.model import Report, Table, by_case
 from parity.visible import visible
 
 _SPELLED_OUT = re.compile(r"&lt;(?:TAB|LF|CR|ESC|BOM|SP|U\+[0-9A-F]{4,6})&gt;")
-_STATUS_CLASSES = {"pass": "pass", "FAIL": "fail", "MISSED": "fail", "skip": "skip"}
+_STATUS_CLASSES = {
+    "pass": "pass",
+    "FAIL": "fail",
+    "HIDDEN": "fail",
+    "missed": "warning",
+    "skip": "skip",
+}
 
 
 def _text(text: str) -> str:

@@ -49,6 +49,12 @@ class GoldenSettings(Table, frozen=True):
     placeholders: Annotated[dict[str, str], doc("Other names for placeholders in goldens.")] = {}
 
 
+class AuditSettings(Table, frozen=True):
+    own_lines: Annotated[
+        list[str], doc("Stray lines that the CLI has printed before; no rule may hide them.")
+    ] = []
+
+
 class BuiltFixture(Table, frozen=True):
     build: Annotated[
         list[list[str]], doc("CLI arguments run once; each case gets a copy of the result.")
@@ -133,6 +139,7 @@ class SuiteFile(Table, frozen=True):
     projections: dict[str, Projection] = {}
     limits: Limits = Limits()
     golden: GoldenSettings = GoldenSettings()
+    audit: AuditSettings = AuditSettings()
     fixtures: dict[str, BuiltFixture] = {}
     vars: Annotated[dict[str, str], doc("Defaults for `<var:name>`; `--var` overrides.")] = {}
     formats: Annotated[dict[str, list[str]], doc("Arguments put in front, per format.")] = {}
