@@ -90,6 +90,7 @@ class Record(Part, kw_only=True):
     problems: list[str] = []  # why the record cannot be trusted, whatever the other side has
     notes: list[str] = []
     noise: dict[str, list[str]] = {}
+    varies: list[str] = []  # compared fields that differed between repeats on one machine
     paths_printed: list[str] = []
     duration_ms: float = 0
     fixture_digest: str | None = None

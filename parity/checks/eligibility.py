@@ -66,6 +66,12 @@ def cautions(sides: Sides) -> Iterator[str]:
         if artifact.baseline:
             red = count(len({finding.case for finding in artifact.baseline}), "case")
             yield f"{side} failed its own baseline in {red}; compare checks agreement only"
+        for record in artifact.cases:
+            if record.varies:
+                yield (
+                    f"{record.id}.{record.varies[0]} varies between runs on {side} alone, so a "
+                    "difference there is not the platform's"
+                )
         if artifact.is_filtered:
             yield f"{side} ran only some of the cases"
         if artifact.target and artifact.target.dirty:

@@ -4,17 +4,19 @@ from pathlib import Path
 
 from parity.artifact.model import Artifact
 from parity.artifact.store import PARTIAL_SUFFIX, read_artifact, write_artifact
+from parity.checks.flakes import varying
 from parity.errors import ParityError
 from parity.files import shown
+from parity.findings import Finding
 from parity.flows.gather import gather
 from parity.flows.plan import Plan, make_plan
 from parity.options import RunOptions
-from parity.report.model import Report
+from parity.report.model import Report, by_case
 from parity.suite.names import check_name
 
 
 def collect(
-    options: RunOptions, output: Path | None, label: str | None, shard: str | None
+    options: RunOptions, output: Path | None, label: str | None, shard: str | None, repeat: int
 ) -> Report:
     plan = make_plan("collect", options, shard=shard)
     if label:
@@ -23,12 +25,39 @@ def collect(
         _check_output(plan, output)
     if options.dry_run:
         return plan.dry_run()
-    (artifact, *_), notes = gather(plan, label=label)
+    runs, notes = gather(plan, label=label, times=repeat)
+    artifact = next((run for run in runs if run.baseline), runs[0])  # a red run is the evidence
+    flakes, asides = _mark_flakes(artifact, runs)
     path = plan.project.writable(output or _default_path(plan, artifact))
     write_artifact(path, artifact)
-    report = plan.report(artifact, list(artifact.baseline or ()))
+    report = plan.report(artifact, [*_red_cases(runs), *flakes])
+    report.warnings += [finding.message for finding in asides]
+    extra = [
+        *(["--repeat", str(repeat)] if repeat > 1 else []),
+        *(["--label", label] if label else []),
+    ]
+    report.rerun = plan.rerun(report.failed_cases, *extra)
     report.notes += [*notes, f"Artifact: {shown(path)}"]
     return report
+
+
+def _red_cases(runs: list[Artifact]) -> list[Finding]:
+    """Each case's baseline findings, from the first run in which it had any."""
+    found: dict[str, list[Finding]] = {}
+    for run in runs:
+        found = found | {c: f for c, f in by_case(run.baseline or ()).items() if c not in found}
+    return [finding for findings in found.values() for finding in findings]
+
+
+def _mark_flakes(artifact: Artifact, runs: list[Artifact]) -> tuple[list[Finding], list[Finding]]:
+    """What varies among the compared fields, and what varies elsewhere."""
+    flakes: list[Finding] = []
+    asides: list[Finding] = []
+    for position, record in enumerate(artifact.cases if len(runs) > 1 else ()):
+        for finding, compared in varying(artifact.label, [run.cases[position] for run in runs]):
+            (flakes if compared else asides).append(finding)
+            record.varies += [finding.path] if compared else []
+    return flakes, asides
 
 
 def _default_path(plan: Plan, artifact: Artifact) -> Path:
