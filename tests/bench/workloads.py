@@ -1,0 +1,119 @@
+"""What the benchmark measures. Each workload yields rows of its table."""
+
+import json
+import os
+import sys
+import tomllib
+
+from parity.target.manifest import read_manifest
+from parity.target.node import provide_node
+from tests.bench.timing import PARITY, Command
+from tests.support.artifacts import ran, save
+from tests.support.workspace import REPO, case
+
+PLATFORMS = ("linux", "darwin", "win32")
+
+
+def ratio_row(work, ours, against, theirs, most):
+    ratio = ours.seconds / theirs.seconds
+    return [work, str(ours), f"{against} {theirs}", f"{ratio:.2f}x", f"{most}x", met(ratio <= most)]
+
+
+def met(condition):
+    return "yes" if condition else "NO"
+
+
+def echo(bench):
+    cases = (case(f"c{n}", str(n), expect={"stdout_exact": str(n)}) for n in range(500))
+    bench.space.suite(*cases, command=["/bin/echo"])
+    ours, xargs = bench.race(
+        Command([*PARITY, "collect"]), Command(["sh", "-c", "seq 500 | xargs -P2 -n1 /bin/echo"])
+    )
+    yield ratio_row("500 /bin/echo cases", ours, "xargs -P2", xargs, 3)
+
+
+def ndx(bench):
+    work = "The seven cases on real ndx"
+    if bench.checkout is None:
+        yield [work, "not measured: pass --checkout DIR", "", "", "0.75x", ""]
+        return
+    checkout = bench.checkout.resolve()
+    node = provide_node([read_manifest(checkout).text("engines", "node")], checkout).path
+    # The other collector gets the suite's files too, which keep the update check offline.
+    suite = tomllib.loads((REPO / "cases/ndx/suite.toml").read_text(encoding="utf-8"))
+    for name, text in suite["defaults"]["files"].items():
+        (bench.space.temp / name.removeprefix("<TEMP>/")).write_text(text)
+    env = {"PATH": f"{node.parent}{os.pathsep}{os.environ['PATH']}"}
+    script = ["scripts/cli-smoke-parity.mjs", "collect", "--output", bench.space.root / "n.json"]
+    ours, theirs = bench.race(
+        Command([*PARITY, "collect", "--suite", "ndx", "--checkout", checkout], env=env),
+        Command([node, *script], cwd=checkout, env=env),
+    )
+    yield ratio_row(work, ours, "its Node collector", theirs, 0.75)
+
+
+def nox(bench):
+    output = ["--output", bench.space.root / "out.json"]
+    session, task = bench.race(
+        Command([sys.executable, "-m", "nox", "-s", "collect", "--", *output], cwd=REPO),
+        Command([*PARITY, "collect", *output], cwd=REPO),
+    )
+    extra, reinstalled = session.seconds - task.seconds, " install " in session.output
+    result = f"{extra:+.2f} s" + ", reinstalled" * reinstalled
+    holds = met(extra <= 0.4 and not reinstalled)
+    yield ["Warm nox -s collect", str(session), f"parity collect {task}", result, "+0.4 s", holds]
+
+
+def comparison(bench, name, outputs, exit_code=0):
+    """A compare command over one artifact for each list of outputs."""
+    bench.space.suite(*(case(f"c{n}", "", comparable=["stdout"]) for n in range(len(outputs[0]))))
+    folders = {"<TMPDIR>": "work", "<HOME>": "home", "<CONFIG>": "config", "<CACHE>": "cache"}
+    folders |= {"<DATA>": "data", "<TEMP>": "temp", "<SANDBOX>": "."}
+    paths = {key: [f"/tmp/parity-12345678/000001/{folder}"] for key, folder in folders.items()}
+    for platform, texts in zip(PLATFORMS, outputs, strict=False):
+        runs = {f"c{n}": ran(text, paths=paths) for n, text in enumerate(texts)}
+        save(bench.space, f"{name}/{platform}.json", platform, runs)
+    return Command([*PARITY, "compare", "--dir", name], exit_code)
+
+
+def small(bench):
+    bench.space.write("tasks.py", "from invoke import task\n@task\ndef empty(c): pass\n")
+    ours, empty = bench.race(
+        comparison(bench, "small", [["a line of output\n" * 20] * 7] * 2),
+        Command([sys.executable, "-m", "invoke", "empty"]),
+    )
+    yield ratio_row("Compare two small artifacts", ours, "an empty Invoke task", empty, 1.5)
+
+
+def many(bench):
+    def outputs(count):
+        return [[json.dumps({"n": n, "rows": ["some text"] * 20}) for n in range(count)]] * 3
+
+    large, tenth = bench.race(*(comparison(bench, f"n{n}", outputs(n)) for n in (10_000, 1000)))
+    yield ratio_row("Compare 3 x 10,000 cases", large, "3 x 1,000", tenth, 12)
+    ratio = large.megabytes / tenth.megabytes
+    sizes = [f"{large.megabytes:.0f} MB", f"3 x 1,000 {tenth.megabytes:.0f} MB"]
+    holds = met(ratio <= 12 and large.megabytes < 500)
+    yield ["Its peak memory", *sizes, f"{ratio:.2f}x", "12x, 500 MB", holds]
+
+
+def large(bench):
+    def text(megabytes, word):
+        return "".join(f"{word} {n:034d}\n" for n in range(megabytes * 25_000))
+
+    def one_line(megabytes):
+        whole = text(megabytes, "line")
+        return [[whole], [whole[:-4000] + "LINE" + whole[-3996:]]]
+
+    def wholly(megabytes):
+        return [[text(megabytes, "left")], [text(megabytes, "rght")]]
+
+    for work, outputs in ("one line differs", one_line), ("all lines differ", wholly):
+        full, quarter = bench.race(*(comparison(bench, f"mb{n}", outputs(n), 1) for n in (20, 5)))
+        lines = full.output.count("\n") // bench.rounds
+        yield ratio_row(
+            f"Two 20 MB outputs, {work} ({lines} lines shown)", full, "5 MB", quarter, 4
+        )
+
+
+ALL = {workload.__name__: workload for workload in (echo, ndx, nox, small, many, large)}
