@@ -1,0 +1,32 @@
+import os
+import sys
+
+import pytest
+
+from parity.cache import cache_root
+from parity.errors import ParityError
+from parity.run.wine.prefix import Prefix
+from parity.target.node import conda_node
+
+
+@pytest.fixture(scope="session")
+def prefix():
+    """The user's cached prefix, kept running so that no test waits for it to start."""
+    if sys.platform != "linux":
+        pytest.skip("--platform windows uses Wine only on Linux")
+    try:
+        shared = Prefix()
+        shared.node = conda_node(["22"], "win-64")
+    except ParityError as error:
+        if os.environ.get("PARITY_REQUIRE_WINE") == "1":
+            pytest.fail(f"PARITY_REQUIRE_WINE is set, but {error}", pytrace=False)
+        pytest.skip(str(error))
+    with shared.running():
+        yield shared
+
+
+@pytest.fixture
+def wine(space, prefix):
+    """A workspace whose runs share that prefix."""
+    space.env["PARITY_CACHE"] = str(cache_root())
+    return space
