@@ -59,14 +59,14 @@ def find_project() -> Project:
     """
     start = Path(os.environ.get("PARITY_PROJECT") or Path.cwd()).absolute()
     for folder in (start, *start.parents):
-        if (settings := _settings_in(folder)) is not None:
+        if (settings := settings_in(folder)) is not None:
             return Project(folder, settings)
         if (folder / ".git").exists():
             return Project(folder, Settings())
     return Project(start, Settings())
 
 
-def _settings_in(folder: Path) -> Settings | None:
+def settings_in(folder: Path) -> Settings | None:
     if (path := folder / "parity.toml").is_file():
         table = read_toml(path, "settings file")
         return convert(_tool_table(table) or table, Settings, str(path))

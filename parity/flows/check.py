@@ -19,18 +19,17 @@ from parity.words import join
 
 
 def check(refs: list[str], *, pre_push: bool) -> Report:
-    project = find_project()
     if not (refs or pre_push):
-        return _check_working_tree(project)
-    repository = pushed.Repository.of(project)
+        return _check_working_tree(find_project())
+    repository = pushed.Repository.find()
     commits = [_commit(repository, ref) for ref in refs]
     warnings = []
     for commit in pushed.pushed_commits(repository) if pre_push else ():
-        if pushed.ever_had_a_gate(repository, project, commit):
+        if pushed.ever_had_a_gate(repository, commit):
             commits.append(commit)
         else:
             warnings.append(f"{commit[:12]} is not checked: no suite was ever committed to it")
-    report = _check_commits(project, repository, list(dict.fromkeys(commits)))
+    report = _check_commits(repository, list(dict.fromkeys(commits)))
     report.warnings += warnings
     return report
 
@@ -73,7 +72,7 @@ def _commit(repository: pushed.Repository, ref: str) -> str:
     return commit
 
 
-def _check_commits(project: Project, repository: pushed.Repository, commits: list[str]) -> Report:
+def _check_commits(repository: pushed.Repository, commits: list[str]) -> Report:
     names = [commit[:12] for commit in commits]
     subject = f"commit {', '.join(names)}" if names else "no commit to check"
     report = Report("check", subject, unit="commit", checked=bool(commits))
@@ -81,7 +80,7 @@ def _check_commits(project: Project, repository: pushed.Repository, commits: lis
         with pushed.checked_out(repository, commit) as clone:
             status(f"Checking commit {name} in {clone}")
             folder = clone / repository.prefix
-            env = pushed.redirected(gate_environment(), project, repository, clone)
+            env = pushed.redirected(gate_environment(), repository, clone)
             if problem := run_step(_gate_command(folder), folder, env):
                 report.findings.append(
                     Finding("check", name, "", f"fails its gate, which {problem}")

@@ -10,7 +10,7 @@ from parity.project import find_project
 
 def install_hooks() -> None:
     project = find_project()
-    repository = Repository.of(project)
+    repository = Repository.at(project.root)
     steps = gate_steps(project)  # a gate that cannot run would block every push
     path = hook_path(repository)
     write_hook(path, hook_script(repository))

@@ -1,7 +1,6 @@
 """The pre-push hook's script, and telling ours from anyone else's."""
 
 import os
-import re
 import shlex
 import sys
 from pathlib import Path
@@ -16,9 +15,8 @@ from parity.report.rerun import SESSION_VARIABLE
 _HEADER = "#!/bin/sh\n# Written by `parity install-hooks`, which replaces it only while unedited: "
 # Only shell built-ins, because on Windows the shell is the small one that git brings.
 _BODY = """\
-export {variables}
-unset PARITY_PROJECT
-cd {project} 2>/dev/null
+export {folder}
+export {session}
 python={python}
 if [ -x "$python" ]; then exec "$python" -P -m parity check --pre-push; fi
 if command -v parity >/dev/null; then exec parity check --pre-push; fi
@@ -33,10 +31,9 @@ def hook_path(repository: Repository) -> Path:
 
 
 def hook_script(repository: Repository) -> str:
-    variables = {HOOK_VARIABLE: "1", SESSION_VARIABLE: os.environ.get(SESSION_VARIABLE, "")}
     body = _BODY.format(
-        variables=" ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items()),
-        project=shlex.quote(f"./{repository.prefix}"),
+        folder=f"{HOOK_VARIABLE}={shlex.quote('./' + repository.prefix)}",
+        session=f"{SESSION_VARIABLE}={shlex.quote(os.environ.get(SESSION_VARIABLE, ''))}",
         python=shlex.quote(Path(sys.executable).as_posix()),
     )
     return f"{_HEADER}{digest(body)}\n{body}"
@@ -58,5 +55,4 @@ def _is_replaceable(path: Path, script: str) -> bool:
         return False
     text = path.read_bytes().decode(errors="replace").replace("\r\n", "\n")
     stamp, _, body = text.removeprefix(_HEADER).partition("\n")
-    folders = [re.findall(r"^cd .*", each, re.MULTILINE) for each in (text, script)]
-    return stamp == digest(body) and folders[0] == folders[1]
+    return stamp == digest(body) and body.partition("\n")[0] in script.split("\n")

@@ -11,10 +11,10 @@ from parity import git
 from parity.cache import cache_root, digest, locked
 from parity.errors import ParityError
 from parity.files import remove_tree
-from parity.project import Project
+from parity.project import find_project, settings_in
 from parity.target.resolve import CHECKOUT_VARIABLE
 
-HOOK_VARIABLE = "PARITY_HOOK"  # set by our own hook, which is sure to pass git's input on
+HOOK_VARIABLE = "PARITY_HOOK"  # our own hook sets it to the project's folder, from the top
 
 
 class Repository(NamedTuple):
@@ -23,12 +23,19 @@ class Repository(NamedTuple):
     prefix: str  # from the top to the project
 
     @classmethod
-    def of(cls, project: Project) -> "Repository":
+    def find(cls) -> "Repository":
+        """Under our hook without reading the working tree, which may be in any state."""
+        if folder := os.environ.get(HOOK_VARIABLE):
+            return cls.at(Path.cwd())._replace(prefix=folder.removeprefix("./"))
+        return cls.at(find_project().root)
+
+    @classmethod
+    def at(cls, root: Path) -> "Repository":
         query = ("rev-parse", "--show-toplevel", "--git-common-dir", "--show-prefix")
-        if (answer := git.ask(project.root, *query)) is None:
-            raise ParityError(f"git finds no repository at {project.root}. Run `git init` first.")
+        if (answer := git.ask(root, *query)) is None:
+            raise ParityError(f"git finds no repository at {root}. Run `git init` first.")
         top, common, prefix = answer.split("\n")
-        return cls(Path(top).resolve(), (project.root / common).resolve(), prefix)
+        return cls(Path(top).resolve(), (root / common).resolve(), prefix)
 
     def commit(self, ref: str) -> str | None:
         query = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
@@ -59,9 +66,9 @@ def _local_object(line: str) -> str:
     return fields[1]
 
 
-def ever_had_a_gate(repository: Repository, project: Project, commit: str) -> bool:
+def ever_had_a_gate(repository: Repository, commit: str) -> bool:
     """False for a branch of web pages or an old tag; true for a commit that drops its suites."""
-    paths = [repository.prefix + name for name in (project.settings.cases, "parity.toml")]
+    paths = [repository.prefix + name for name in ("cases/*/suite.toml", "parity.toml")]
     settings = ("-G", r"^\[tool\.parity", commit, "--", repository.prefix + "pyproject.toml")
     last = ("log", "-1", "--format=%H")
     return bool(
@@ -80,6 +87,7 @@ def checked_out(repository: Repository, commit: str) -> Iterator[Path]:
         except ParityError:
             remove_tree(folder)  # such as a clone whose borrowed objects were since pruned
             _check_out(repository, commit, folder)
+        remove_tree(folder / repository.prefix / ".parity")  # another commit's artifacts
         yield folder
 
 
@@ -102,9 +110,7 @@ def _check_out(repository: Repository, commit: str, folder: Path) -> None:
         git.run(folder, "submodule", "--quiet", "update", "--init", "--recursive", "--force")
 
 
-def redirected(
-    env: dict[str, str], project: Project, repository: Repository, clone: Path
-) -> dict[str, str]:
+def redirected(env: dict[str, str], repository: Repository, clone: Path) -> dict[str, str]:
     """The environment, with the clone's folders in place of the working tree's."""
 
     def moved(entry: str) -> str:
@@ -121,7 +127,8 @@ def redirected(
         "PYTHONPATH": [*filter(None, env.get("PYTHONPATH", "").split(os.pathsep)), *editable],
     }
     changed = {name: os.pathsep.join(map(moved, paths[name])) for name in paths if paths[name]}
-    setting = project.settings.checkout and str(project.root / project.settings.checkout)
+    checkout = getattr(settings_in(clone / repository.prefix), "checkout", "")
+    setting = checkout and str(repository.top / repository.prefix / checkout)
     if named := env.get(CHECKOUT_VARIABLE):
         changed[CHECKOUT_VARIABLE] = moved(os.path.abspath(named))
     elif setting and not Path(moved(setting)).is_relative_to(clone):

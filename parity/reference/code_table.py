@@ -125,9 +125,15 @@ def _code_table(
     # Markdown takes a sentence that touches the table for a row, though nobody means it as one.
     body = [row for row in body if "|" in page.lines[row.line]]
     rows = [CodeRow(r.line, *(r.cells[columns[name]] for name in _COLUMNS)) for r in body]
+    rows = [row._replace(code=_without_remark(row.code)) for row in rows]
     end = body[-1].line + 1 if body else header.line + 2
     coded = [row for row in rows if not _is_divider(row, page.lines[row.line], codes)]
     return CodeTable(page, header, columns, coded, end)
+
+
+def _without_remark(cell: str) -> str:
+    """`E_OLD (deprecated)` is the row of E_OLD."""
+    return re.sub(r"^(\S+)\s+\(.*\)$", r"\1", cell)
 
 
 def _is_divider(row: CodeRow, line: str, codes: Collection[str]) -> bool:

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")  # str.splitlines knows more than Markdown
+_ZERO_WIDTH = re.compile(
+    "[\u00ad\u200b-\u200f\u2060\ufeff]"
+)  # pasted in, or put in to let a code wrap
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
@@ -101,4 +104,5 @@ def margin(line: str) -> str:
 
 def _plain(inline: "Token") -> str:
     shown_kinds = ("text", "code_inline")
-    return "".join(t.content for t in inline.children or () if t.type in shown_kinds).strip()
+    text = "".join(t.content for t in inline.children or () if t.type in shown_kinds)
+    return _ZERO_WIDTH.sub("", text).strip()

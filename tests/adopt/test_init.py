@@ -130,12 +130,12 @@ def test_nothing_is_overwritten(repo):
     [
         ("no-such-program", "not on PATH"),
         ("cargo run --quiet --", "the built file"),
-        ("broken.py", "No module named 'absent'"),
+        ("broken.py", "a module is missing"),
         ("silent.py", "neither a version nor help"),
     ],
 )
 def test_a_command_that_does_not_work_leaves_nothing_behind(repo, command, problem):
-    repo.write("broken.py", "import absent")
+    repo.write("broken.py", "exit('a module is missing')")
     repo.write("silent.py", "")
     init(repo, command).expect(2, problem)
     assert {path.name for path in repo.root.iterdir()} == {".git", "broken.py", "silent.py"}

@@ -62,6 +62,7 @@ def test_a_step_that_fails_or_cannot_start_does_not_stop_the_others(gated):
         ("check", "the gate itself"),
         ("docs", "Add --check"),
         ("sync-error-codes --prune", "Add --check"),
+        ("golden --update", "rewrites"),
         ("collect --dry-run", "checks nothing"),
         ("collect --help", "checks nothing"),
         ("colect", "Did you mean 'collect'?"),
@@ -85,6 +86,15 @@ def test_steps_inherit_nothing_that_redirects_git_or_updates_goldens(gated):
     probe = f"import os; print('seen', [os.getenv(n) for n in {[*names, 'PARITY_PREPARE']}])"
     result = check(gated, python(probe), env=dict.fromkeys(names, "1"))
     result.expect(0, "seen [None, None, None, '1']")
+
+
+def test_goldens_are_checked_where_there_are_any_and_never_updated(gated):
+    gated.parity("golden", "--update").expect(0)
+    gated.write("cli.py", "print('hello ')\n")
+    result = gated.parity("check", env={"UPDATE_GOLDEN": "1"}).expect(1)
+    assert results(result)["collect --suite demo"] == "pass"
+    assert results(result)["golden --suite demo"] == "FAIL"
+    assert "hello " not in gated.read("cases/demo/golden/greet.golden")
 
 
 def test_a_step_that_changes_a_tracked_file_fails(gated):

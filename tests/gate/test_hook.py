@@ -38,7 +38,9 @@ def test_a_clean_tree_is_pushed_and_drift_is_not(hooked):
 
 def test_the_commit_is_checked_and_not_the_working_tree(hooked):
     hooked.write("cli.py", "print('uncommitted fault')\n")
+    hooked.write("parity.toml", "half = [")
     push(hooked).expect(0)
+    hooked.write("parity.toml", "")
     hooked.commit()
     hooked.write("cli.py", "print('hello')\n")
     push(hooked).expect(1, "uncommitted fault")
@@ -114,6 +116,7 @@ def test_a_project_in_a_subfolder_is_found(hooked):
     hooked.parity("install-hooks", cwd="sub dir").expect(2, "is another hook")
     (hooked.root / HOOK).unlink()
     hooked.parity("install-hooks", cwd="sub dir").expect(0)
+    hooked.git("switch", "-q", "--orphan", "empty")
     push(hooked).expect(1, "deep fault")
 
 
@@ -140,6 +143,14 @@ def test_the_working_trees_modules_are_swapped_for_the_commits(gated):
     env = {"PYTHONPATH": os.pathsep.join([gated.env["PYTHONPATH"], str(gated.root / "src")])}
     gated.parity("check", env=env).expect(0)
     gated.parity("check", "--commit", "HEAD", env=env).expect(1, "exited with 5")
+
+
+def test_a_checkout_beside_the_working_tree_is_still_found(gated):
+    gated.write("parity.toml", "checkout = '../beside'\ncheck = ['sync-error-codes --check']")
+    gated.write("../beside/codes.json", '["E_A", "E_BESIDE"]')
+    gated.write("../beside/codes.md", gated.read("codes.md"))
+    gated.commit()
+    gated.parity("check", "--commit", "HEAD").expect(1, "E_BESIDE")
 
 
 def test_a_damaged_or_littered_clone_is_made_good(gated):

@@ -41,6 +41,7 @@ def problems(text, *codes):
         f"{HEAD}| **Network** | | | |\n{A}| | | | |\n",
         "Code|Meaning|Comparable|Fix\n:-|-|:-:|-:\nE_A|First.|yes|Mend it.\n",
         HEAD + "| [**E\\_A**](#a) <a id='a'></a> | `a \\| b` | ✅ | Mend it. |\n",
+        HEAD + "| `E_\u200bA`\u00a0(deprecated) | First. | Yes | Mend it. |\n",
         HEAD + "| <code>E_A</code> | Todo list is full. | **Yes** (mostly) | n/a |\n",
         "| Remedy | Since | Error code | Description | Comparable |\n|-|-|-|-|-|\n"
         "| Mend it. | 1.0 | E_A | First. | Yes |\n",
