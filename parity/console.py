@@ -1,5 +1,6 @@
 """Printing so that no text can command the terminal or a CI runner."""
 
+import os
 import re
 import sys
 from typing import TextIO
@@ -17,7 +18,10 @@ def inert(line: str) -> str:
 def write_line(line: str, stream: TextIO) -> None:
     """A legacy code page gets escapes for the characters it lacks."""
     encoding = stream.encoding or "utf-8"
-    print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    try:
+        print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except BrokenPipeError:  # `| head` has seen enough; the files and the exit code still matter
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def say(text: str) -> None:

@@ -81,6 +81,13 @@ def read_artifact(path: Path) -> Artifact:
     return artifact
 
 
+def looks_like_artifact(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b'"schemaVersion"' in file.read(400).replace(b"\0", b"")
+
+
 def _check_version(document: Any, path: Path) -> None:
     schema = document.get("schemaVersion") if isinstance(document, dict) else None
     if not isinstance(schema, str) or not schema.startswith(SCHEMA_VERSION.rpartition("/")[0]):
@@ -89,7 +96,7 @@ def _check_version(document: Any, path: Path) -> None:
             f"{SCHEMA_VERSION!r}. Name a file that `collect` wrote."
         )
     version = document.get("formatVersion", FORMAT_VERSION)
-    if schema != SCHEMA_VERSION or version != FORMAT_VERSION:
+    if schema != SCHEMA_VERSION or (isinstance(version, int) and version > FORMAT_VERSION):
         found = repr(schema) if schema != SCHEMA_VERSION else f"formatVersion {version!r}"
         raise ParityError(
             f"the artifact {path} is in a newer format ({found}). Upgrade cli-smoke-parity."

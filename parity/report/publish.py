@@ -1,15 +1,32 @@
 """Sending a report wherever it was asked for."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import asdict
 from importlib import import_module
+from pathlib import Path
 
+from parity.artifact.store import looks_like_artifact
 from parity.console import say
+from parity.errors import ParityError
 from parity.files import write_atomic
 from parity.findings import Finding
 from parity.options import ReportOptions
 from parity.report.model import Report
 from parity.report.terminal import render_terminal
+
+
+def check_destinations(options: ReportOptions, other_files: Iterable[Path]) -> None:
+    """A report must not land on an artifact, on another flag's file, or on another report."""
+    taken = {path.resolve() for path in other_files}
+    for name, path in asdict(options).items():
+        if path is not None:
+            if path.resolve() in taken or looks_like_artifact(path):
+                raise ParityError(
+                    f"--{name} {path} would overwrite an artifact or another flag's file. Give "
+                    "the report a file of its own."
+                )
+            taken.add(path.resolve())
 
 
 def publish(report: Report, options: ReportOptions) -> None:

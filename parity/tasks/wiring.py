@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from invoke.context import Context
@@ -57,7 +58,7 @@ class ParityTask(Task[Body]):
             with _interruptible():
                 if self.name.replace("_", "-") in sys.argv:
                     check_words(self.flags, sys.argv[1:])
-                reports = ReportOptions(**arguments_for(ReportOptions, given))
+                reports = self._report_options(given)
                 if context.config.run.dry:
                     if not any(flag.name == "dry_run" for flag in self.flags):
                         raise ParityError(f"{self.name} has no dry run. Leave out --dry.")
@@ -68,6 +69,14 @@ class ParityTask(Task[Body]):
             raise Exit(code=NOT_CHECKED) from None
         if not passed:
             raise Exit(code=FAILED)
+
+    def _report_options(self, given: dict[str, Any]) -> ReportOptions:
+        from parity.report.publish import check_destinations
+
+        reports = ReportOptions(**arguments_for(ReportOptions, given))
+        others = [given.get(flag.name) for flag in flags_of(self.body) if flag.kind is Path]
+        check_destinations(reports, [Path(other) for other in others if other])
+        return reports
 
     def _run(self, given: dict[str, Any], reports: ReportOptions) -> bool:
         report: Report | None = self.body(**arguments_for(self.body, given))

@@ -127,3 +127,22 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(space):
                 seen += chunk
     os.close(ours)
     assert re.search(rb"collect demo.*[012]/2", seen)
+
+
+def test_a_report_never_overwrites_an_artifact_or_another_report(space):
+    space.suite(case("a", "pass"))
+    space.collect()
+    before = space.read("out.json")
+    space.parity("compare", "--json", "out.json").expect(2, "would overwrite")
+    space.parity("collect", "--output", "new", "--junit", "./new").expect(2, "would overwrite")
+    space.parity("collect", "--html", "r", "--json", "r").expect(2, "would overwrite")
+    assert space.read("out.json") == before
+
+
+@posix_only("Windows reports a closed pipe as an invalid argument")
+def test_a_reader_that_leaves_early_changes_neither_files_nor_exit_code(space):
+    space.suite(case("a", "exit(1)"))
+    with space.start(sys.executable, "-m", "parity", "collect", "--json", "r.json") as run:
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == (b"", 1)
+    assert space.json("r.json")["checked"] is True
