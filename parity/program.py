@@ -1,7 +1,9 @@
 """The `parity` command: an Invoke program that runs exactly one task."""
 
+import gc
 import sys
 
+from invoke.collection import Collection
 from invoke.exceptions import Exit, ParseError
 from invoke.program import Program
 
@@ -68,4 +70,11 @@ def _check_line(words: list[str]) -> None:
 
 
 def main() -> None:
-    _Parity(name="parity", binary="parity", version=__version__, namespace=namespace).run(sys.argv)
+    # Invoke builds and copies a parser for every task it is given.
+    named = sys.argv[1] if sys.argv[1:] and sys.argv[1] in namespace.task_names else None
+    listing = not {"--list", "-l"}.isdisjoint(sys.argv)
+    tasks = Collection(namespace[named]) if named and not listing else namespace
+    # A run allocates many small objects and few cycles, so frequent collection only costs time.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    _Parity(name="parity", binary="parity", version=__version__, namespace=tasks).run(sys.argv)

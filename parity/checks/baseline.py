@@ -9,7 +9,8 @@ from parity.checks.differ import MISSING, MOST_PER_FIELD, child_path, differing
 from parity.checks.mcp_status import mcp_status
 from parity.checks.soundness import flaws, last_words
 from parity.findings import Finding
-from parity.jsontext import JsonError
+from parity.jsontext import JsonError, map_strings
+from parity.observe.output import fold
 from parity.observe.record import Observer
 from parity.visible import quote, visible
 
@@ -49,7 +50,8 @@ def check_case(artifact: Artifact, step: Step, record: Record) -> Iterator[Findi
             actual = record.comparable.get("stdoutJson", MISSING)
             if actual is MISSING:
                 actual = Observer.of(artifact).projected_json(record)
-            yield from unequal("stdoutJson", expected["stdoutJson"], actual)
+            literal = map_strings(expected["stdoutJson"], fold)
+            yield from unequal("stdoutJson", literal, actual)
         if "stdoutSchema" in expected:
             yield from _schema_findings(artifact, record, expected["stdoutSchema"])
     except JsonError as error:
@@ -60,7 +62,7 @@ def check_case(artifact: Artifact, step: Step, record: Record) -> Iterator[Findi
 
 def _as_normalized(wanted: str, *, whole: bool = False) -> str:
     """An expectation as the normalizer would leave it; otherwise it could never be met."""
-    lines = wanted.replace("\r\n", "\n").replace("\\", "/").split("\n")
+    lines = fold(wanted).split("\n")
     text = "\n".join([*(line.rstrip(" \t") for line in lines[:-1]), lines[-1]])
     return text.strip(" \t\n") if whole else text
 

@@ -20,7 +20,7 @@ from parity.golden.store import Goldens
 from parity.options import RunOptions
 from parity.platforms import family
 from parity.report.model import Report, Table
-from parity.suite.contract import step_of, view_of
+from parity.suite.contract import steps_of, view_of
 from parity.suite.model import Case
 from parity.suite.placeholders import VERSION, fill_all
 from parity.target.resolve import resolve_target
@@ -68,7 +68,7 @@ def audit(options: RunOptions, from_artifact: Path | None) -> Report:
 def _as_declared_now(
     plan: Plan, artifact: Artifact, case: Case, record: Record
 ) -> tuple[Step, Record]:
-    step = step_of(plan.suite, case, family(artifact.platform))
+    (step,) = steps_of(plan.suite, [case], family(artifact.platform))
     version = plan.options.cli_version or (artifact.target and artifact.target.version)
     step = fill_all(step, {VERSION: version} if version else {})
     return step, replace(record, view=view_of(plan.suite, case, step))

@@ -16,7 +16,7 @@ from parity.suite.names import check_name
 
 
 def collect(
-    options: RunOptions, output: Path | None, label: str | None, shard: str | None, repeat: int
+    options: RunOptions, output: Path | None, label: str | None, shard: str | None, repeat: int = 1
 ) -> Report:
     plan = make_plan("collect", options, shard=shard)
     if label:

@@ -25,7 +25,7 @@ from parity.report.progress import progress
 from parity.run.host import open_host
 from parity.run.runner import Runner, open_runner
 from parity.run.schedule import default_jobs, run_cases
-from parity.suite.contract import step_of, view_of
+from parity.suite.contract import steps_of, view_of
 from parity.suite.model import Case
 from parity.suite.placeholders import VERSION, fill_all
 from parity.target.manifest import read_manifest
@@ -53,7 +53,7 @@ class Build:
             dirty=target.dirty,
         )
         family = platforms.family(host.platform)
-        steps = [step_of(plan.suite, case, family) for case in plan.cases]
+        steps = steps_of(plan.suite, plan.cases, family)
         manifest = read_manifest(target.package) if target.package else None
         uses_version = VERSION in repr(steps) or any(VERSION in repr(c.files) for c in plan.cases)
         if version:

@@ -13,6 +13,11 @@ from parity.observe.redact import redact_json, redact_patterns, rules_for
 from parity.policy import Policy
 
 
+def fold(text: str) -> str:
+    """One spelling of line endings and separators."""
+    return text.replace("\r\n", "\n").replace("\\", "/")
+
+
 class Output:
     def __init__(
         self,

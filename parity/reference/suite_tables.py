@@ -13,7 +13,7 @@ from parity.reference.code_checks import expected_codes
 from parity.reference.exports import read_export
 from parity.reference.locations import locate_codes, stand_in_locations
 from parity.report.model import Table
-from parity.suite.contract import step_of, view_of
+from parity.suite.contract import steps_of, view_of
 from parity.suite.model import Case, Suite
 
 
@@ -23,7 +23,7 @@ def _steps(suite: Suite) -> Iterator[tuple[Case, Step]]:
     for case in suite.cases:
         origin = suite.origins[case.id].id
         if not case.live and origin not in swept:
-            step = step_of(suite, case, "linux")
+            step = steps_of(suite, [case], "linux")[0]
             if case.sweep:
                 swept.add(origin)
                 step["id"] = f"{origin}.*"

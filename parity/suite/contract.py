@@ -1,6 +1,7 @@
 """What a case promises, in the artifact's terms: its sequence entry and its view."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import UNSET, to_builtins
@@ -14,18 +15,31 @@ from parity.suite.model import Case, Suite
 _FIELD_NAMES = {"stdout_json": "stdoutJson"}
 
 
-def step_of(suite: Suite, case: Case, family: str) -> Step:
-    """The sequence entry. Keys beyond the first six appear only where the case uses them."""
+def steps_of(suite: Suite, cases: Sequence[Case], family: str) -> list[Step]:
+    """The sequence. Keys beyond the first six appear only where a case uses them."""
+    has_goldens = suite.golden_folder.is_dir()
+    codes = (
+        _pinned_exit_code(suite, c, family) if has_goldens and c.exit_code is None else c.exit_code
+        for c in cases
+    )
+    return [_step(suite, case, code or 0) for case, code in zip(cases, codes, strict=True)]
+
+
+def _step(suite: Suite, case: Case, exit_code: int) -> Step:
     expect = case.expect
-    expected = {
+    expected: dict[str, Any] = {
         "stdoutExact": expect.stdout_exact,
         "stderrExact": expect.stderr_exact,
         "stdoutIncludes": expect.stdout_includes or None,
         "stderrIncludes": expect.stderr_includes or None,
         "stderrCode": expect.stderr_code,
-        "stdoutJson": None if expect.stdout_json is UNSET else expect.stdout_json,
         "stdoutSchema": _schema(suite, case),
     }
+    expected = {key: value for key, value in expected.items() if value is not None}
+    if expect.stdout_json_text:
+        expected["stdoutJson"] = jsontext.parse(expect.stdout_json_text)
+    elif expect.stdout_json is not UNSET:
+        expected["stdoutJson"] = expect.stdout_json
     further = {
         "stdin": case.stdin,
         "env": case.env,
@@ -40,9 +54,9 @@ def step_of(suite: Suite, case: Case, family: str) -> Step:
         "id": case.id,
         "fixture": case.fixture,
         "args": case.args,
-        "expectedExitCode": _exit_code(suite, case, family),
+        "expectedExitCode": exit_code,
         "shapeParity": case.shape_parity,
-        "expected": {key: value for key, value in expected.items() if value is not None},
+        "expected": expected,
     } | {key: value for key, value in further.items() if value}
 
 
@@ -60,9 +74,7 @@ def view_of(suite: Suite, case: Case, step: Step) -> View:
     return View([*fields, *(["files"] if case.pin_files else [])], case.json, case.projection)
 
 
-def _exit_code(suite: Suite, case: Case, family: str) -> int:
-    if case.exit_code is not None:
-        return case.exit_code
+def _pinned_exit_code(suite: Suite, case: Case, family: str) -> int:
     if case.platforms and family not in case.platforms:
         family = case.platforms[0]  # a skipped side records what the running side expects
     if case.golden != "none" and (path := suite.golden_path(case, family)).is_file():

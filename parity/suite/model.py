@@ -69,6 +69,7 @@ class Expect(Table, frozen=True):
     stderr_includes: Annotated[list[str], doc("Texts that normalized stderr holds.")] = []
     stderr_code: Annotated[str | None, doc("The failure's code, found by `[errors]`.")] = None
     stdout_json: Annotated[Any | UnsetType, doc("The JSON on stdout, once projected.")] = UNSET
+    stdout_json_text: Annotated[str, doc("The same as JSON text, which can hold `null`.")] = ""
     stdout_schema: Annotated[
         str | dict[str, Any] | None, doc("A JSON Schema for stdout, inline or a file's path.")
     ] = None

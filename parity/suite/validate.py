@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import UNSET, to_builtins
 
+from parity import jsontext
 from parity.errors import ParityError, suggestion
 from parity.suite.model import NO_FIXTURE, Case, Suite
 from parity.suite.names import check_name
@@ -87,6 +88,13 @@ def _case_problems(suite: Suite, case: Case) -> Iterator[str]:
     if case.projection and case.projection not in suite.file.projections:
         hint = suggestion(case.projection, suite.file.projections)
         yield f"there is no [projections.{case.projection}]. {hint}"
+    if expect.stdout_json_text:
+        if expect.stdout_json is not UNSET:
+            yield "expect.stdout_json and expect.stdout_json_text say the same thing. Keep one."
+        try:
+            jsontext.parse(expect.stdout_json_text)
+        except jsontext.JsonError as error:
+            yield f"expect.stdout_json_text {error}."
     if expect.stdout_json is not UNSET:
         yield from _json_problems("expect.stdout_json", expect.stdout_json)
     yield from _json_problems("expect.stdout_schema", expect.stdout_schema)

@@ -164,3 +164,12 @@ def test_a_part_never_overwrites_a_full_run(space, part):
     space.parity("collect", *part).expect(0)
     space.parity("collect", *part, "--output", full).expect(2, "holds a full run")
     assert space.read(full) == before
+
+
+def test_expected_json_can_hold_null_and_backslashes(space):
+    printed = r'{"a": null, "p": "x\\y"}'
+    space.suite(
+        case("same", f"out({printed!r})", expect={"stdout_json_text": printed}),
+        case("other", "out('0')", expect={"stdout_json_text": "null"}),
+    )
+    space.collect()[0].expect(1, "other.stdoutJson differs (expected=null actual=0)", "1 of 2")

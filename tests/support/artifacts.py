@@ -16,7 +16,7 @@ from parity.artifact.model import (
 from parity.artifact.store import write_artifact
 from parity.checks.baseline import check_baseline
 from parity.observe.record import Observer
-from parity.suite.contract import step_of, view_of
+from parity.suite.contract import steps_of, view_of
 from parity.suite.load import load_suite
 from parity.suite.placeholders import fill_all
 
@@ -37,7 +37,9 @@ def replay(suite_path, platform, runs, *, version="1.2.3", **fields):
     observer = Observer(suite.policy, ["tool"])
     sequence, records = [], []
     for case in (case for case in suite.cases if case.id in runs):
-        step = fill_all(step_of(suite, case, platforms.family(platform)), {"<VERSION>": version})
+        (step,) = fill_all(
+            steps_of(suite, [case], platforms.family(platform)), {"<VERSION>": version}
+        )
         blank = {"stdout_normalized": "", "stderr_normalized": "", "comparable": {}}
         view = view_of(suite, case, step)
         record = Record(id=case.id, args=case.args, view=view, **blank, **runs[case.id])
