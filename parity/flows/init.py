@@ -47,7 +47,7 @@ def init(cli_command: str | None, name: str | None) -> Report:
             write_atomic(file, text.encode())
         notes.append(f"{'Kept' if kept else 'Wrote'} {shown(file)}")
     report = collect(
-        RunOptions(suite=recipe.name), output=None, label=None, shard=None, repeat=None
+        RunOptions(suite=recipe.name), output=None, label=None, shard=None
     )
     defaults = [project.settings.suite] if project.settings.suite else [*suites_in(project.cases)]
     flags = [] if defaults == [recipe.name] else ["--suite", recipe.name]
