@@ -46,9 +46,7 @@ def init(cli_command: str | None, name: str | None) -> Report:
         if not kept:
             write_atomic(file, text.encode())
         notes.append(f"{'Kept' if kept else 'Wrote'} {shown(file)}")
-    report = collect(
-        RunOptions(suite=recipe.name), output=None, label=None, shard=None
-    )
+    report = collect(RunOptions(suite=recipe.name), output=None, label=None, shard=None)
     defaults = [project.settings.suite] if project.settings.suite else [*suites_in(project.cases)]
     flags = [] if defaults == [recipe.name] else ["--suite", recipe.name]
     report.task, report.warnings = "init", warnings + report.warnings
