@@ -24,9 +24,9 @@ def check_case(artifact: Artifact, step: Step, record: Record) -> Iterator[Findi
     if record.outcome == "skipped":
         return
     scope, expected = artifact.label, step["expected"]
-    for flaw in flaws(record):
-        yield Finding(scope, record.id, "", flaw)
+    unsound = [Finding(scope, record.id, "", flaw) for flaw in flaws(record)]
     if record.outcome != "exited":
+        yield from unsound
         return
 
     def unequal(path: str, wanted: Any, actual: Any) -> list[Finding]:
