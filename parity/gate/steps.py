@@ -68,6 +68,7 @@ def _default_lines(project: Project) -> Iterator[list[str]]:
         yield ["collect", *flags]
         if any(suite.golden_folder.rglob("*.golden")):
             yield ["golden", *flags]
+        yield ["audit", *flags]
 
 
 def _task_step(line: list[str]) -> Step:

@@ -34,6 +34,7 @@ def test_the_default_steps_are_those_that_apply_and_all_of_them_run(gated):
         "sync-error-codes --check --suite demo": "FAIL",
         "docs --check": "pass",
         "collect --suite demo": "pass",
+        "audit --suite demo": "pass",
     }
 
 
