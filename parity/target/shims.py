@@ -1,11 +1,11 @@
 """Keeping version managers' shims working in a sandbox, where HOME is private."""
 
 import os
-import shutil
+import sys
 from pathlib import Path
 
 from parity.errors import ParityError
-from parity.target.tools import run_tool
+from parity.target.tools import find_executable, run_tool
 
 # Each manager's root variable, and where the root is when the variable is unset.
 _ROOTS = {
@@ -34,10 +34,11 @@ def behind_shim(program: Path, folder: Path) -> Path:
     home = program.parent.parent
     name = home.name.lstrip(".").lower()
     if program.parent.name == "shims" or name == "volta":
-        manager = shutil.which(name) or shutil.which(name, path=str(home / "bin"))
+        manager = find_executable(name) or find_executable(name, str(home / "bin"))
         if name in _ROOTS and manager:
             try:
-                answer = run_tool([manager, "which", program.name], folder, announce=False).strip()
+                command = program.stem if sys.platform == "win32" else program.name
+                answer = run_tool([manager, "which", command], folder, announce=False).strip()
             except ParityError:
                 return program
             if Path(answer).is_file():

@@ -124,6 +124,8 @@ def test_a_package_gets_the_windows_build_of_its_native_part(private_packages):
 
 
 def test_npm_on_path_is_the_same_npm_under_wine(wine):
+    if "/share/nodejs/" in os.path.realpath(shutil.which("npm")):
+        pytest.skip("this npm is a distribution's, whose modules only its own Node finds")
     chosen = ("collect", "--suite", "npm", "--case", "version", "--case", "run-script")
     wine.parity(*chosen).expect(0)
     wine.parity(*chosen, *UNDER_WINE).expect(0)
