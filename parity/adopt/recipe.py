@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from parity.schema import read_toml
 from parity.suite.names import is_name
 from parity.target.command import command_target, is_node_script
 from parity.target.manifest import read_manifest
+from parity.target.tools import find_executable
 
 # Each of these finds its project from the working folder, and a case runs in a sandbox.
 _LAUNCHERS = {
@@ -78,7 +78,7 @@ def _cargo(root: Path, command: list[str]) -> Recipe | None:
 def _node_script(root: Path, command: list[str]) -> Recipe | None:
     """An entry point gets its project's Node, dependencies and build."""
     script, *rest = command[1:] if command[0] == "node" and len(command) > 1 else command
-    file = Path(shutil.which(script) or script).resolve()
+    file = Path(find_executable(script) or script).resolve()
     manifest = read_manifest(root)
     if rest or not manifest or not (file.is_file() and file.is_relative_to(root)):
         return None
@@ -132,11 +132,11 @@ def _is_python_script(program: Path, name: str) -> bool:
 def _portable(project: Project, word: str, warnings: list[str], *, is_program: bool) -> str:
     """A name on PATH, or a path from the suite's folder."""
     if is_program:
-        found = shutil.which(word)
+        found = find_executable(word)
         if found and not os.path.dirname(word) and os.path.isabs(found):
             return word
         name = Path(word).name.removesuffix(".exe")
-        on_path = shutil.which(name)
+        on_path = find_executable(name)
         if found and on_path and os.path.isabs(on_path) and os.path.abspath(found) == on_path:
             return name
     elif not (re.search(r"[./\\]", word) and os.path.isfile(word)):

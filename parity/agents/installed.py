@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from threading import Event
@@ -13,6 +12,7 @@ from parity.agents.adapters import known_agents
 from parity.agents.room import Program, Room, private_folder
 from parity.errors import ParityError, suggestion
 from parity.target.shims import behind_shim, manager_variables
+from parity.target.tools import find_executable
 from parity.visible import quote
 
 _VERSION_SECONDS = 60
@@ -63,7 +63,7 @@ def find_agents(names: Sequence[str], prefix: Sequence[str]) -> tuple[list[Insta
 def _on_path(commands: Sequence[str]) -> Iterator[Path]:
     for folder in filter(None, os.environ.get("PATH", "").split(os.pathsep)):
         for command in commands:
-            if found := shutil.which(os.path.join(folder, command)):
+            if found := find_executable(os.path.join(folder, command)):
                 yield behind_shim(Path(found).absolute(), Path.cwd())
 
 

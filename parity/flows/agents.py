@@ -1,7 +1,6 @@
 """agents: put each agent case to each agent, and report the pass rates."""
 
 import os
-import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import replace as with_fields
@@ -37,6 +36,7 @@ from parity.suite.model import Suite
 from parity.target.command import command_target
 from parity.target.model import Target
 from parity.target.resolve import check_one_target, resolve_target
+from parity.target.tools import find_executable
 
 
 def agents(options: AgentOptions) -> Report:
@@ -86,7 +86,7 @@ def _drivers(options: AgentOptions) -> tuple[list[Driver], list[str]]:
     names = [name.strip() for name in options.agents.split(",")] if options.agents else []
     prefix = words.split(options.exec_prefix or "")
     if prefix:
-        if (program := shutil.which(prefix[0])) is None:
+        if (program := find_executable(prefix[0])) is None:
             raise ParityError(f"--exec-prefix: cannot find the program {prefix[0]!r}.")
         prefix[0] = os.path.abspath(program)
     found, warnings = find_agents(names, prefix)

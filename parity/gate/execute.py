@@ -3,13 +3,13 @@
 import contextlib
 import hashlib
 import os
-import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from parity import git
 from parity.target.build import PREPARE
+from parity.target.tools import find_executable
 
 _CLEAN_UP_SECONDS = 10
 
@@ -24,7 +24,7 @@ def gate_environment() -> dict[str, str]:
 def run_step(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> str | None:
     """Why the command failed, or None if it did not."""
     named = str(folder / argv[0]) if os.path.dirname(argv[0]) else argv[0]
-    if (program := shutil.which(named, path=env.get("PATH"))) is None:
+    if (program := find_executable(named, path=env.get("PATH"))) is None:
         return f"could not start: there is no program {argv[0]}"
     try:
         process = subprocess.Popen(

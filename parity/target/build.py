@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from parity.files import read_text, write_atomic
 from parity.target.manifest import Manifest
 from parity.target.model import Node
 from parity.target.package import install_package, npm_folders
-from parity.target.tools import run_tool, search_path
+from parity.target.tools import find_executable, run_tool, search_path
 from parity.target.worktree import TreeState, tree_state
 
 PREPARE = "PARITY_PREPARE"  # set by the sessions and the gate
@@ -101,7 +100,7 @@ def package_manager(manifest: Manifest, node: Node) -> tuple[str, list[Path]]:
         )
     folders = npm_folders(node)
     berry = name == "yarn" and _is_yarn_berry(manifest)
-    if version or berry or shutil.which(name, path=search_path(folders)) is None:
+    if version or berry or find_executable(name, path=search_path(folders)) is None:
         package = "@yarnpkg/cli-dist" if berry else name
         installed = install_package(f"{package}@{version or 'latest'}", node)
         modules = next(

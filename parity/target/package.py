@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import shutil
 from pathlib import Path
 
 from parity.cache import cache_root, digest, filled
@@ -11,7 +10,7 @@ from parity.errors import ParityError, suggestion
 from parity.target.manifest import Manifest, read_manifest
 from parity.target.model import Node
 from parity.target.node import conda_node
-from parity.target.tools import run_tool, search_path
+from parity.target.tools import find_executable, run_tool, search_path
 
 _EXACT_VERSION = re.compile(r"(@[^/@]+/)?[^/@]+@\d+\.\d+\.\d+(-[\w.-]+)?")
 _FROM_REGISTRY = re.compile(r"((?:@[\w.~-]+/)?\w[\w.~-]*)(@[^/:]*)?")
@@ -20,7 +19,7 @@ _FROM_REGISTRY = re.compile(r"((?:@[\w.~-]+/)?\w[\w.~-]*)(@[^/:]*)?")
 def npm_folders(node: Node) -> list[Path]:
     """Where Node and an npm are. Some distributions package Node without one."""
     folders = [node.path.parent]
-    if shutil.which("npm", path=search_path(folders)) is None:
+    if find_executable("npm", path=search_path(folders)) is None:
         folders.append(conda_node([]).path.parent)
     return folders
 

@@ -1,7 +1,6 @@
 """Choosing the target: a flag, a checkout, the suite's command, or last its stand-in."""
 
 import os
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from parity.target.manifest import nearest_manifest, read_manifest
 from parity.target.model import Target
 from parity.target.node import provide_node
 from parity.target.package import choose_bin, install_package
-from parity.target.tools import run_tool
+from parity.target.tools import find_executable, run_tool
 from parity.target.worktree import TreeState, tree_state
 
 CHECKOUT_VARIABLE = "PARITY_CHECKOUT"
@@ -133,7 +132,7 @@ def from_checkout(project: Project, suite: Suite, folder: Path, *, prepare: bool
         state = build_if_stale(folder, entry, line, lambda: build_node_project(manifest, node))
     else:
         state = tree_state(folder)
-    if not (entry.is_file() or shutil.which(str(entry))):
+    if not (entry.is_file() or find_executable(str(entry))):
         raise ParityError(
             f"the checkout {folder} has no {entry.relative_to(folder).as_posix()}. Name the "
             f"checkout's root folder, or mend [target] in {suite.path}."
