@@ -18,6 +18,7 @@ PROBES = {
 }
 _VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)+(?:[-+]?[0-9A-Za-z]+(?:\.\w+)*)*")
 _ABSOLUTE_PATH = re.compile(r"(^|[\s'\"`(=\[])([A-Za-z]:)?/[\w.-]+/")
+_SYSTEM_WORDING = re.compile(r"no such file|the system cannot|\(os error", re.IGNORECASE)
 # Paths, versions and colour change from one machine or release to the next.
 _FICKLE = re.compile(r"(?<![\w<])/\w|\b[A-Za-z]:/|\d\.\d|\x1b")
 _MOST_INCLUDES = 2
@@ -43,8 +44,9 @@ class Answer(NamedTuple):
 
     @property
     def portable(self) -> list[str]:
-        """The steady streams that name no folder of this machine."""
-        return [stream for stream in self.steady if not _ABSOLUTE_PATH.search(self.texts[stream])]
+        """The steady streams with neither a folder of this machine nor its system's wording."""
+        local = (_ABSOLUTE_PATH, _SYSTEM_WORDING)
+        return [s for s in self.steady if not any(p.search(self.texts[s]) for p in local)]
 
     @property
     def is_plain(self) -> bool:
@@ -106,8 +108,8 @@ def _includes(answer: Answer, telling: str) -> dict[str, Any]:
 
 
 def _opening(line: str) -> str:
-    """Whole words up to the first wide gap, because padding moves when a column gains an entry."""
-    start = line.strip().partition("  ")[0]
+    """Whole words, up to a column's padding or a message of the operating system."""
+    start = _SYSTEM_WORDING.split(line.strip().partition("  ")[0])[0].rstrip()
     return start if len(start) <= _MOST_COLUMNS else start[:_MOST_COLUMNS].rpartition(" ")[0]
 
 

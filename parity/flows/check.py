@@ -55,7 +55,11 @@ def _check_working_tree(project: Project) -> Report:
 
 
 def _problems(project: Project, step: Step) -> list[str]:
-    env = gate_environment() | ({"PARITY_PROJECT": str(project.root)} if step.task_words else {})
+    env = gate_environment()
+    if step.task_words:
+        env["PARITY_PROJECT"] = str(project.root)
+    else:
+        env.pop(rerun.SESSION_VARIABLE, None)
     before = tracked_changes(project.root)
     problems = list(filter(None, [run_step(step.argv, project.root, env)]))
     # A step that mends a file would pass a commit that still has the fault.
@@ -75,7 +79,9 @@ def _commit(repository: pushed.Repository, ref: str) -> str:
 def _check_commits(repository: pushed.Repository, commits: list[str]) -> Report:
     names = [commit[:12] for commit in commits]
     subject = f"commit {', '.join(names)}" if names else "no commit to check"
-    report = Report("check", subject, unit="commit", checked=bool(commits))
+    report = Report(
+        "check", subject, unit="commit", checked=bool(commits), unchecked_word="SKIPPED"
+    )
     for commit, name in zip(commits, names, strict=True):
         with pushed.checked_out(repository, commit) as clone:
             status(f"Checking commit {name} in {clone}")

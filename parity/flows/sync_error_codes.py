@@ -43,7 +43,7 @@ def sync_error_codes(options: SyncOptions) -> Report:
         synced.save()
         report.notes.append(f"Updated {shown(path)}.")
     if report.warnings:
-        report.checked = False
+        report.checked, report.unchecked_word = False, "UNFINISHED"
         report.notes.append("`--check` fails until each warning is mended.")
     if _synced(synced, export, prune=True).lines != synced.lines:
         report.notes.append(f"To remove the rows of codes that are gone: {_command(options, True)}")

@@ -121,7 +121,8 @@ def redirected(env: dict[str, str], repository: Repository, clone: Path) -> dict
         return str(twin if twin.exists() else path)
 
     # An editable install reaches the working tree through sys.path.
-    editable = [entry for entry in sys.path if Path(moved(entry)).is_relative_to(clone)]
+    sources = [entry for entry in sys.path if "site-packages" not in Path(entry).parts]
+    editable = [entry for entry in sources if Path(moved(entry)).is_relative_to(clone)]
     paths = {
         "PATH": env.get("PATH", "").split(os.pathsep),
         "PYTHONPATH": [*filter(None, env.get("PYTHONPATH", "").split(os.pathsep)), *editable],

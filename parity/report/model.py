@@ -43,6 +43,7 @@ class Report:
     rerun_label: str = "Rerun"
     unit: str = "case"
     checked: bool = True  # False for a dry run, which must not read as a pass
+    unchecked_word: str = "LISTED"  # the verdict, then
 
     @property
     def passed(self) -> bool:
@@ -64,7 +65,7 @@ class Report:
             parts.append(f"{skipped:,} skipped")
         for items, noun in (self.findings, "finding"), (self.warnings, "warning"):
             parts += [count(len(items), noun)] if items else []
-        word = "FAILED" if not self.passed else "PASSED" if self.checked else "LISTED"
+        word = "FAILED" if not self.passed else "PASSED" if self.checked else self.unchecked_word
         verdict = f"{word} {self.task}: {self.subject}"
         return f"{verdict}: {', '.join(parts)}" if parts else verdict
 

@@ -9,8 +9,6 @@ from parity.adopt.scaffold import UNKNOWN_SOURCE, git_source
 from parity.words import join
 from tests.support.workspace import HERE, needs_git, needs_node
 
-pytestmark = needs_git
-
 PYTHON_CLI = """import argparse
 parser = argparse.ArgumentParser(prog="greet", description="Says hello.")
 parser.add_argument("--version", action="version", version="greet 1.4.0")
@@ -33,7 +31,8 @@ RUST_CLI = """fn main() {
 @pytest.fixture
 def repo(space):
     (space.root / "parity.toml").unlink()
-    space.commit()
+    if shutil.which("git"):
+        space.commit()
     return space
 
 
@@ -55,8 +54,7 @@ def test_a_python_cli_gets_a_green_artifact_and_cases_that_can_fail(repo):
     assert cases["version"]["expect"] == {"stdout_exact": "greet <VERSION>", "stderr_exact": ""}
     assert cases["unknown-option"]["exit_code"] == 2
     assert not repo.json(f".parity/artifacts/greet/{HERE}.json").get("baseline")
-    repo.commit()
-    repo.parity("check", "--commit", "HEAD").expect(0)
+    repo.parity("check").expect(0, "PASSED audit")
     repo.write("bin/greet.py", PYTHON_CLI.replace("greet", "other"))
     repo.parity("collect").expect(1, "0 of 4 cases held")
 
@@ -79,6 +77,7 @@ def test_a_node_cli_becomes_an_entry_point_and_survives_a_release(repo):
 
 
 @pytest.mark.skipif(not shutil.which("cargo"), reason="cargo is not on PATH")
+@needs_git
 def test_a_rust_cli_is_built_here_and_in_a_fresh_clone(repo):
     repo.write("Cargo.toml", '[package]\nname = "tally"\nversion = "0.3.0"\nedition = "2021"\n')
     repo.write("src/main.rs", RUST_CLI)
@@ -113,6 +112,15 @@ else: print('Usage: tool "é" \\U0001F600'); print("run", os.urandom(8).hex()); 
         assert case["comparable"] == ["stderr"] and "shape_parity" not in case
 
 
+def test_the_operating_systems_wording_is_not_asserted_or_compared(repo):
+    failure = "exit('cannot read it: No such file or directory (os error 2)')"
+    repo.write("tool.py", f"import sys\nprint('1.0') if '--version' in sys.argv else {failure}")
+    init(repo, "tool.py").expect(0)
+    case = suite_of(repo, "tool")[1]["unknown-command"]
+    assert case["expect"]["stderr_includes"] == ["cannot read it:"]
+    assert case["comparable"] == ["stdout"]
+
+
 def test_nothing_is_overwritten(repo):
     repo.write("greet.py", PYTHON_CLI)
     mine = ["noxfile.py", ".github/workflows/parity-greet.yml"]
@@ -138,15 +146,17 @@ def test_a_command_that_does_not_work_leaves_nothing_behind(repo, command, probl
     repo.write("broken.py", "exit('a module is missing')")
     repo.write("silent.py", "")
     init(repo, command).expect(2, problem)
-    assert {path.name for path in repo.root.iterdir()} == {".git", "broken.py", "silent.py"}
+    assert {path.name for path in repo.root.iterdir()} - {".git"} == {"broken.py", "silent.py"}
 
 
+@needs_git
 def test_a_file_that_a_clone_would_lack_gets_a_warning(repo):
     repo.write(".gitignore", "/build\n")
     repo.write("build/greet.py", PYTHON_CLI)
     init(repo, "build/greet.py").expect(0, "git ignores build/greet.py")
 
 
+@needs_git
 def test_the_workflow_is_at_the_top_and_works_in_the_projects_folder(repo):
     repo.write("tools/cli/parity.toml", "")
     repo.write("tools/cli/greet.py", PYTHON_CLI)

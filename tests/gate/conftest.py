@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.support.workspace import case
@@ -18,5 +20,6 @@ def gated(space):
         command=["../../cli.py"],
     )
     space.parity("docs").expect(0)
-    space.commit()
+    if shutil.which("git"):
+        space.commit()
     return space

@@ -7,8 +7,6 @@ import pytest
 
 from tests.support.workspace import case, needs_git, posix_only, toml
 
-pytestmark = needs_git
-
 
 def python(code):
     return ["<PYTHON>", "-c", code]
@@ -38,6 +36,7 @@ def test_the_default_steps_are_those_that_apply_and_all_of_them_run(gated):
     }
 
 
+@needs_git
 def test_a_clean_project_passes_and_stays_clean(gated):
     gated.parity("check").expect(0, "PASSED check")
     assert gated.git("status", "--porcelain") == ""
@@ -98,12 +97,14 @@ def test_goldens_are_checked_where_there_are_any_and_never_updated(gated):
     assert "hello " not in gated.read("cases/demo/golden/greet.golden")
 
 
+@needs_git
 def test_a_step_that_changes_a_tracked_file_fails(gated):
     gated.write("cli.py", "# already edited, which is fine\n")
     check(gated, python("open('untracked', 'w')")).expect(0)
     check(gated, python("open('cli.py', 'a').write('#')")).expect(1, "file changed: cli.py")
 
 
+@needs_git
 def test_a_stale_target_is_rebuilt(space):
     build = [sys.executable, "-c", "import shutil; shutil.copy('source.py', 'built.py')"]
     target = f"[target]\nentry = 'built.py'\nbuild = {toml(build)}"

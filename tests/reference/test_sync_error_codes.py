@@ -45,7 +45,7 @@ def test_a_new_code_fails_until_its_row_is_filled_in(space, sync):
     export(space, "A", "B", "C")
     sync("--check").expect(1, "E_C is in", "+| `E_C` | TODO", "with: parity sync-error-codes\n")
     assert space.read("docs/codes.md") == PAGE
-    assert "PASSED" not in sync().expect(0, "E_C is not filled in").out
+    sync().expect(0, "E_C is not filled in", "UNFINISHED")
     sync("--check").expect(1, "E_C is not filled in")
     filled = space.read("docs/codes.md").replace("TODO | TODO | TODO", "Third. | Yes | Retry.")
     space.write("docs/codes.md", filled)
