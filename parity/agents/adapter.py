@@ -45,9 +45,9 @@ class Agent(ABC):
     def logins(self, home: Path, env: Mapping[str, str]) -> dict[str, Path]:
         """The user's login files, by where each goes in a private home."""
 
-    def login_only(self, name: str, content: bytes) -> bytes:
-        """The file without any settings that it also holds."""
-        return content
+    def read_login(self, path: Path) -> bytes:
+        """The file, without any settings or history that it also holds."""
+        return path.read_bytes()
 
     @abstractmethod
     def run(self, job: Job, room: Room) -> None:

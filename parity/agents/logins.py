@@ -1,5 +1,6 @@
 """An agent's logins, lent to each run and masked in all that a run leaves."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -21,6 +22,7 @@ class Logins:
 
     def __init__(self, agent: Agent, keys: Mapping[str, str]) -> None:
         self.refreshed = False
+        self._agent = agent
         self._files: dict[str, bytes] = {}
         self._secrets = {
             name: value
@@ -29,11 +31,11 @@ class Logins:
         }
         for name, source in agent.logins(Path.home(), os.environ).items():
             try:
-                self._hold(name, agent.login_only(name, source.read_bytes()))
-            except (FileNotFoundError, NotADirectoryError):
-                continue
+                if source.is_file():
+                    self._hold(name, agent.read_login(source))
             except OSError as error:
-                raise ParityError(f"cannot read the login {source}: {error.strerror}.") from None
+                reason = error.strerror or error
+                raise ParityError(f"cannot read the login {source}: {reason}.") from None
 
     def lend(self, room: Room) -> None:
         for name, content in self._files.items():
@@ -42,10 +44,10 @@ class Logins:
     def take_back(self, room: Room) -> None:
         """A refresh can void the old token, so the next run needs the new one."""
         for name, lent in list(self._files.items()):
-            path = room.home / name
-            if path.is_file() and (content := path.read_bytes()):
-                self.refreshed |= not _tokens(lent) <= _tokens(content)
-                self._hold(name, content)
+            with contextlib.suppress(OSError):  # an agent that was ended may leave it damaged
+                if content := self._agent.read_login(room.home / name):
+                    self.refreshed |= not _tokens(lent) <= _tokens(content)
+                    self._hold(name, content)
 
     def masks(self, others: Iterable[Case]) -> Secrets:
         return Secrets([*others, Case("logins", env=self._secrets, secret_env=[*self._secrets])])

@@ -44,7 +44,8 @@ class Evidence(NamedTuple):
             return self.transcript.calls
         served = [replace(call) for call in self.traffic.calls]
         unpaired, others = list(served), []
-        for told in self.transcript.calls:
+        # Successes first, so that a denied attempt does not taint the retry that was served.
+        for told in sorted(self.transcript.calls, key=lambda call: call.error is not None):
             named = [call for call in unpaired if told.is_of(call.tool)]
             twins = [call for call in named if call.arguments == told.arguments] or named
             if twins:

@@ -22,8 +22,9 @@ class Hermes(Agent):
         folder = Path(env.get("HERMES_HOME") or home / ".hermes")
         return {f".hermes/{name}": folder / name for name in ("auth.json", ".env")}
 
-    def login_only(self, name: str, content: bytes) -> bytes:
-        return b"".join(_KEY_LINE.findall(content)) if name.endswith(".env") else content
+    def read_login(self, path: Path) -> bytes:
+        content = path.read_bytes()
+        return b"".join(_KEY_LINE.findall(content)) if path.name == ".env" else content
 
     def run(self, job: Job, room: Room) -> None:
         server = job.server

@@ -2,10 +2,15 @@
 
 import base64
 import json
+import os
 import secrets
 import socket
+import sqlite3
 import time
+from collections.abc import Mapping
+from contextlib import closing
 from http.client import HTTPConnection, HTTPException
+from pathlib import Path
 from typing import Any
 
 from parity.agents.adapter import Job, Streams
@@ -23,6 +28,31 @@ class Opencode2(Opencode1):
     commands = ("opencode", "opencode2")
     version_pattern = r"^opencode2? v(2\.\S+)"
 
+    def logins(self, home: Path, env: Mapping[str, str]) -> dict[str, Path]:
+        data = Path(env.get("XDG_DATA_HOME") or home / ".local/share")
+        return {".local/share/opencode/opencode.db": data / "opencode/opencode.db"}
+
+    def read_login(self, path: Path) -> bytes:
+        """The database, with rows only in the tables of logins and of its own schema version."""
+        # With no log to apply, `immutable` keeps SQLite from making files beside the user's.
+        access = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+        try:
+            with (
+                closing(sqlite3.connect(f"{path.absolute().as_uri()}?{access}", uri=True)) as full,
+                closing(sqlite3.connect(":memory:", isolation_level=None)) as copy,
+            ):
+                copy.execute("PRAGMA page_size = 32768")  # so that no token is split over pages
+                schema = "SELECT name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite%'"
+                for name, sql in full.execute(schema).fetchall():
+                    copy.execute(sql)
+                    if name in ("credential", "migration"):
+                        for row in full.execute(f"SELECT * FROM {name}"):
+                            marks = ", ".join("?" * len(row))
+                            copy.execute(f"INSERT INTO {name} VALUES ({marks})", row)
+                return copy.serialize()
+        except sqlite3.Error as error:
+            raise OSError(str(error)) from None
+
     def run(self, job: Job, room: Room) -> None:
         name, timeout = job.server.name, {"startup": int(room.seconds_left * 1000)}
         entry = self.entry(job) | {"codemode": False, "timeout": timeout}
@@ -34,7 +64,8 @@ class Opencode2(Opencode1):
         }
         flags = self.configure(job, room, settings)
         password = room.env["OPENCODE_PASSWORD"] = secrets.token_hex(16)
-        room.env["NO_PROXY"] = room.env["no_proxy"] = f"{_HOST},localhost"
+        direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "localhost"
+        room.env["NO_PROXY"] = room.env["no_proxy"] = f"{direct},{_HOST}"
         port = _free_port()
         with room.serve("serve", "--hostname", _HOST, "--port", str(port), name="serve") as service:
             status: dict[str, Any] = {}
