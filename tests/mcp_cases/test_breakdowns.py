@@ -4,10 +4,10 @@ import signal
 import sys
 import time
 
-import psutil
 import pytest
 
 from tests.mcp_cases.servers import PLAIN, TOOLS, call, findings
+from tests.support.processes import is_running
 from tests.support.workspace import Workspace, posix_only
 
 NOT_JSON_RPC = "broke its MCP session: the server wrote a line to stdout that is not JSON-RPC: "
@@ -117,7 +117,7 @@ def test_a_server_that_stays_passes_with_a_warning_and_is_ended(space):
     space.suite(call("stays", f"{hooks}; closing = hang"), command=PLAIN)
     result, cases = space.collect()
     result.expect(0, "warning: stays has a server that stays when its input closes")
-    assert not any(map(alive, map(int, cases["stays"]["stderrNormalized"].split())))
+    assert not any(map(is_running, map(int, cases["stays"]["stderrNormalized"].split())))
 
 
 def test_a_secret_is_masked_even_where_a_quotation_is_cut(space):
@@ -138,12 +138,5 @@ def test_an_interrupt_leaves_no_server(space):
             time.sleep(0.05)
         run.send_signal(signal.SIGINT)
         assert b"interrupted" in run.communicate(timeout=120)[1]
-    assert not alive(int(mark.read_text()))
+    assert not is_running(int(mark.read_text()))
     assert not list(space.temp.iterdir())
-
-
-def alive(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
