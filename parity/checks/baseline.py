@@ -35,6 +35,7 @@ def check_case(artifact: Artifact, step: Step, record: Record) -> Iterator[Findi
     for finding in unequal("exitCode", step["expectedExitCode"], record.exit_code):
         meaning = mcp_status(record) if "mcp" in step else ""
         yield Finding(scope, record.id, finding.path, finding.text + meaning + last_words(record))
+    yield from unsound  # after the exit code, which is often their cause
     for stream, text in ("stdout", record.stdout_normalized), ("stderr", record.stderr_normalized):
         if f"{stream}Exact" in expected:
             yield from unequal(stream, _as_normalized(expected[f"{stream}Exact"], whole=True), text)
