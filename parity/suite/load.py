@@ -69,6 +69,8 @@ def _name(path: Path, declared: str) -> str:
 def _bare_case(file: SuiteFile) -> Case:
     kept = ("env", "pass_env", "secret_env", "files", "timeout")
     table = {key: file.defaults[key] for key in kept if key in file.defaults} | {"id": "set-up"}
+    if file.defaults.get("cwd", "").startswith("<ROOT>"):  # any other may need a case's fixture
+        table["cwd"] = file.defaults["cwd"]
     values = {placeholders.variable(name): value for name, value in file.vars.items()}
     return convert(placeholders.fill_all(table, values), Case, "[defaults]")
 

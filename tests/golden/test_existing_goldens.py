@@ -19,7 +19,7 @@ table = ["-o", "table"]
 json = ["-o", "json"]
 
 [fixtures.seeded]
-build = [["-o", "json", "import", "<ROOT>/rows.json"]]
+build = [["-o", "json", "import", "rows.json"]]
 
 [defaults]
 env.QUOTES_MOCK = "1"
