@@ -45,6 +45,7 @@ def suite_of(space, name):
     return suite, {case["id"]: case for case in suite["case"]}
 
 
+@needs_git
 def test_a_python_cli_gets_a_green_artifact_and_cases_that_can_fail(repo):
     repo.write("bin/greet.py", PYTHON_CLI)
     init(repo, "greet.py", cwd="bin").expect(0, "4 of 4 cases held", "PARITY_SOURCE")
