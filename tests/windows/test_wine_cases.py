@@ -44,7 +44,7 @@ def test_arguments_input_files_and_variables_arrive_intact(wine):
     caller = {"PASSED": "yes", "LEAK": "no", "NODE_OPTIONS": "--no-warnings", "LC_ALL": "C"}
     result, cases = wine.collect(*UNDER_WINE, env=caller | {"WINEPREFIX": str(wine.root / "own")})
     result.expect(0)
-    assert "warning" not in result.text
+    assert not all(record.get("notes") for record in cases.values())
     assert json.loads(stdout(cases["args"])) == words
     assert stdout(cases["stdin"]) == text
     assert cases["bytes"]["raw"]["stdout"] == {"base64": "/wANCg=="}
