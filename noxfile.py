@@ -36,7 +36,7 @@ def tests_windows(session: nox.Session) -> None:
     elif launcher := os.environ.get("PARITY_WINDOWS_PYTHON"):
         python = str(Path(session.invoked_from, launcher)) if os.sep in launcher else launcher
     else:
-        session.error("Set PARITY_WINDOWS_PYTHON to a program that starts Windows CPython.")
+        session.error("Set PARITY_WINDOWS_PYTHON to a program that starts Windows CPython")
     on_windows = "import sys; sys.exit(sys.platform != 'win32' and 'This is not Windows CPython.')"
     session.run(python, "-c", on_windows, external=True, log=False)
     session.run(python, "-m", "pytest", "-n", "auto", *session.posargs, external=True)
