@@ -56,7 +56,7 @@ def docs(*, check: bool) -> Report:
     report = Report("docs", f"{count(total, 'table')} in {count(len(pages), 'page')}", unit="table")
     report.rerun, report.rerun_label = rerun.command("docs"), "Regenerate with"
     for page, tables in pages:
-        stale = [(region, table) for region, table in tables if not region.holds(page, table)]
+        stale = [(region, table) for region, table in tables if region.drift(page, table)]
         if check:
             report.findings += [_drift(page, region, table) for region, table in stale]
         elif stale:
@@ -69,4 +69,4 @@ def docs(*, check: bool) -> Report:
 
 def _drift(page: Page, region: Region, table: list[str]) -> Finding:
     problem = f"is out of date at {page.place(region.opening)}"
-    return Finding("docs", region.table, "", problem, page.diff(region.filled(page, table)))
+    return Finding("docs", region.table, "", problem, region.drift(page, table))

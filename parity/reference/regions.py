@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from parity.checks.textdiff import text_diff
 from parity.errors import ParityError
-from parity.files import sniff_encoding
+from parity.files import shown, sniff_encoding
+from parity.findings import Diff
 from parity.project import Project
 from parity.reference.page import Page, margin, raw_cells
 
@@ -21,9 +23,13 @@ class Region(NamedTuple):
     opening: int
     closing: int
 
-    def holds(self, page: Page, table: list[str]) -> bool:
-        """Whatever its padding, so that a Markdown formatter may lay it out."""
-        return _content(page.lines[self.opening + 1 : self.closing]) == _content(table)
+    def drift(self, page: Page, table: list[str]) -> Diff | None:
+        """Padding does not count: a formatter may change it, and one wider cell moves all of it."""
+        saved, wanted = _content(page.lines[self.opening + 1 : self.closing]), _content(table)
+        above = "\n" * (self.opening + 2)  # so that the diff's line numbers are the page's
+        if saved == wanted:
+            return None
+        return text_diff(shown(page.path), above + saved, "generated", above + wanted)
 
     def filled(self, page: Page, table: list[str]) -> Page:
         indent = margin(page.lines[self.opening])
@@ -32,10 +38,10 @@ class Region(NamedTuple):
         return page.edited(dict.fromkeys(inside, ()), {self.closing: lines})
 
 
-def _content(lines: list[str]) -> list[list[str]]:
+def _content(lines: list[str]) -> str:
     rows = [[cell.strip() for cell in raw_cells(line)] for line in lines if line.strip("> \t\r\n")]
     rule = [[re.sub(r"^:?-+:?$", "-", cell) for cell in row] for row in rows[1:2]]
-    return [*rows[:1], *rule, *rows[2:]]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (*rows[:1], *rule, *rows[2:]))
 
 
 def marked_pages(project: Project) -> Iterator[tuple[Page, list[Region]]]:

@@ -66,8 +66,12 @@ def test_drift_fails_until_regenerated_and_a_second_run_changes_nothing(space, s
     before = page.read_bytes(), page.stat().st_mtime_ns
     space.parity("docs").expect(0)
     space.parity("docs", "--check").expect(0)
-    suite.write_text(suite.read_text() + case("added", "x"))
-    space.parity("docs", "--check").expect(1, "README.md:1", "`added`", "with: parity docs")
+    suite.write_text(suite.read_text() + case("added-and-wider", "x"))
+    result = space.parity("docs", "--check").expect(1, "README.md:1", "with: parity docs")
+    changed = [
+        line for line in result.out.splitlines() if line.startswith(("    | +|", "    | -|"))
+    ]
+    assert changed == ["    | +| 3 | `added-and-wider` | `x` | none | all |"]
     assert (page.read_bytes(), page.stat().st_mtime_ns) == before
     space.parity("docs").expect(0)
     space.parity("docs", "--check").expect(0)
