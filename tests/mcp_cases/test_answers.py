@@ -152,3 +152,10 @@ def test_a_missing_sdk_names_the_extra(space):
     space.suite(call("any"), command=PLAIN)
     without = "import sys; sys.modules['mcp'] = None; from parity.program import main; main()"
     space.run(SDK[0], "-c", without, "collect").expect(2, "cli-smoke-parity[mcp]")
+
+
+def test_a_slow_start_has_the_whole_timeout_to_answer_discover(space):
+    slowly = f"import runpy, time; time.sleep(10.5); runpy.run_path({SDK[-1]!r}, None, '__main__')"
+    slow = case("slow", mcp=TOOLS | {"handshake": "discover"}, timeout=120)
+    space.suite(slow, command=[*SDK[:-1], "-c", slowly])
+    space.parity("collect").expect(0)

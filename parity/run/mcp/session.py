@@ -5,6 +5,7 @@ from typing import Any
 
 import anyio
 import anyio.to_thread
+import mcp.client.session
 from mcp import ClientSession, MCPError, types
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
@@ -18,6 +19,8 @@ from parity.suite.model import McpRequest
 # What the SDK would log is a finding here, and must not reach the terminal unescaped.
 for _name in ("mcp", "client"):
     logging.getLogger(_name).addHandler(logging.NullHandler())
+# The case's timeout is the only one: a server may take more than the SDK's 10 s to start.
+mcp.client.session.DISCOVER_TIMEOUT_SECONDS = float("inf")
 
 
 def converse(wire: Wire, request: McpRequest) -> Answer:
