@@ -9,7 +9,10 @@ from parity.agents.adapter import Agent, Job, Streams
 from parity.agents.room import Room
 from parity.agents.transcript import Call, Transcript, events, text_of
 
-_FEATURES_OFF = ("shell_tool", "view_image", "image_generation", "goals", "plugins", "apps")
+_FEATURES_OFF = (
+    "shell_tool", "view_image", "image_generation", "browser_use", "computer_use", "goals",
+    "plugins", "apps",
+)  # fmt: skip
 
 
 class Codex(Agent):
@@ -46,6 +49,7 @@ class Codex(Agent):
             config["model_provider"] = "parity"
             config["model_providers"] = {"parity": {"name": "parity", **provider}}
         room.write(".codex/config.toml", "\n".join(_pairs(config)) + "\n")
+        # Some models get `apply_patch` whatever the features say. The sandbox refuses it.
         flags = "--json", "--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only"
         room.run("exec", *flags, "-", stdin=job.prompt)
 

@@ -28,7 +28,7 @@ def offered(body):
 
 def tool_results(history):
     for item in history:
-        if item.get("role") == "tool" or item.get("type") == "function_call_output":
+        if item.get("role") == "tool" or item.get("type", "").endswith("_call_output"):
             yield item
         elif isinstance(item.get("content"), list):
             yield from (block for block in item["content"] if block.get("type") == "tool_result")
@@ -38,10 +38,14 @@ def next_step(body, script):
     """Text, or a call as (id, namespace, name, arguments)."""
     results = list(tool_results(body.get("messages") or body["input"]))
     if len(results) >= len(script["calls"]):
-        quoted = re.search(r"ACME( costs \w+)?|no such symbol", " ".join(strings(results[-1:])))
+        quoted = re.search(
+            r"ACME( costs \w+)?|no such symbol|TOOLS [\w,]+", " ".join(strings(results[-1:]))
+        )
         return f"The tool said: {quoted[0] if quoted else 'nothing'}"
     wanted = script["calls"][len(results)]
-    call_id, arguments = f"call_{len(results)}", json.dumps(wanted["arguments"])
+    call_id, arguments = f"call_{len(results)}", json.dumps(wanted.get("arguments"))
+    if "code" in wanted:
+        return call_id, None, wanted["tool"], wanted["code"]
     if wanted.get("unoffered"):
         return call_id, None, wanted["tool"], arguments
     for namespace, name in offered(body):
@@ -76,6 +80,8 @@ def responses(step):
     if isinstance(step, str):
         content = [{"type": "output_text", "text": step}]
         item = {"type": "message", "role": "assistant", "content": content}
+    elif step[2] == "exec":  # JavaScript that calls tools
+        item = {"type": "custom_tool_call", "call_id": step[0], "name": "exec", "input": step[3]}
     else:
         names = "call_id", "namespace", "name", "arguments"
         item = {"type": "function_call", **dict(zip(names, step, strict=True))}

@@ -154,3 +154,32 @@ def test_every_agent_on_path_runs_by_default_and_through_a_prefix(tmp_path):
         (name, "pass") for name in sorted(NAMES)
     ]
     assert set(lab.read("homes").split()) == {str(lab.home)}
+
+
+def test_codex_with_a_model_that_calls_tools_from_code(tmp_path):
+    def run_code(code):
+        return script({"tool": "exec", "code": code})
+
+    call = run_code("text(await tools.mcp__quotes__get_quote({symbol: 'ACME'}))")
+    listing = run_code("text('TOOLS ' + Object.keys(tools).sort())")
+    lab = Lab(tmp_path, "codex")
+    patch = f"*** Begin Patch\n*** Add File: {lab.root / 'escaped'}\n+x\n*** End Patch"
+    patching = run_code(
+        f"try {{ await tools.apply_patch({json.dumps(patch)}) }}"
+        "catch (error) { text('TOOLS ' + /read-only/.test(error.message ?? error)) }"
+    )
+    lab.suite(
+        settings(),
+        agent_case("price", call, calls=[QUOTE], answer=["costs 42"]),
+        agent_case("tools", listing, answer=["mcp__quotes__get_quote"]),
+        agent_case("patch", patching, answer=["TOOLS true"]),
+        command=SERVER,
+    )
+    lab.agents("--keep", "--model", "codex=gpt-6.3-astra").expect(0)
+    reachable = quotes.kept(lab)[1][1]["answer"].rpartition(" ")[2].split(",")
+    assert {tool for tool in reachable if "mcp_" not in tool} == {
+        "apply_patch",
+        "clock__curr_time",
+        "message_user__request_user_input",
+    }
+    assert not (lab.root / "escaped").exists()
