@@ -1,5 +1,6 @@
 """Printing so that no text can command the terminal or a CI runner."""
 
+import errno
 import os
 import re
 import sys
@@ -7,6 +8,7 @@ from typing import TextIO
 
 from parity.visible import visible
 
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 _WORKFLOW_COMMAND = re.compile(r"^(\s*):(?=:)")
 
 
@@ -20,7 +22,10 @@ def write_line(line: str, stream: TextIO) -> None:
     encoding = stream.encoding or "utf-8"
     try:
         print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
-    except BrokenPipeError:  # `| head` has seen enough; the files and the exit code still matter
+    except OSError as error:
+        if error.errno not in _CLOSED_PIPE:
+            raise
+        # `| head` has seen enough; the files and the exit code still matter.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 

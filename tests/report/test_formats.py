@@ -139,7 +139,6 @@ def test_a_report_never_overwrites_an_artifact_or_another_report(space):
     assert space.read("out.json") == before
 
 
-@posix_only("Windows reports a closed pipe as an invalid argument")
 def test_a_reader_that_leaves_early_changes_neither_files_nor_exit_code(space):
     space.suite(case("a", "exit(1)"))
     with space.start(sys.executable, "-m", "parity", "collect", "--json", "r.json") as run:
