@@ -8,6 +8,7 @@ from parity.checks.agreement import SCOPE, failure_code, knows_shape
 from parity.checks.differ import Difference, describe
 from parity.errors import ParityError
 from parity.findings import Finding
+from parity.policy import Policy
 from parity.visible import count
 
 Sides = Mapping[str, Artifact]
@@ -89,12 +90,10 @@ def cautions(sides: Sides) -> Iterator[str]:
     }
     if len(set(versions.values())) > 1:
         yield "the versions differ: " + ", ".join(f"{s} ran {v}" for s, v in versions.items())
-    yield from _fallback_cautions(sides)
 
 
-def _fallback_cautions(sides: Sides) -> Iterator[str]:
-    rules = [a.policy.errors for a in sides.values() if a.policy and a.policy.errors]
-    fallbacks = {rule.fallback for rule in rules if rule.fallback}
+def fallback_cautions(sides: Sides, policies: Sequence[Policy]) -> Iterator[str]:
+    fallbacks = {p.errors.fallback for p in policies if p.errors and p.errors.fallback}
     sides_by_case: dict[str, list[str]] = {}
     for artifact in sides.values():
         for record in artifact.cases:

@@ -1,8 +1,12 @@
 """Whether a record can be trusted at all. Every check asks this first."""
 
+import re
+
 from parity.artifact.model import Record
 from parity.visible import quote
 
+_SHORT_STDERR = 120
+_NAMES_AN_ERROR = re.compile(r"^[\w.]{0,80}(error|exception|fatal|panic)", re.I | re.MULTILINE)
 _OUTCOMES = {
     "timed_out": "timed out",
     "signaled": "was killed",
@@ -39,4 +43,7 @@ def run_flaws(record: Record) -> list[str]:
 
 
 def last_words(record: Record) -> str:
-    return f"; stderr: {quote(record.stderr_normalized)}" if record.stderr_normalized else ""
+    """Its stderr; of a stack trace, from the line that names the error."""
+    text = record.stderr_normalized
+    cause = _NAMES_AN_ERROR.search(text) if len(text) > _SHORT_STDERR else None
+    return f"; stderr: {quote(text[cause.start() :] if cause else text)}" if text else ""

@@ -11,14 +11,23 @@ from parity.checks.agreement import case_ids, check_agreement
 from parity.checks.eligibility import (
     build_findings,
     cautions,
+    fallback_cautions,
     require_comparable,
     require_platforms,
 )
 from parity.errors import ParityError, suggestion
 from parity.findings import Finding
 from parity.flows.recorded import RECORDED, RECORDED_WARNING, recorded_side
-from parity.flows.sides import Source, name_sides, read_folder, read_named, read_source
+from parity.flows.sides import (
+    Source,
+    name_sides,
+    read_folder,
+    read_named,
+    read_source,
+    suite_if_here,
+)
 from parity.options import CompareOptions, as_words
+from parity.policy import Policy
 from parity.project import find_project
 from parity.report import rerun
 from parity.report.model import STAND_IN, Report, Row, Status, by_case
@@ -33,7 +42,7 @@ def compare(options: CompareOptions) -> Report:
         sides[RECORDED] = recorded
         warnings.append(RECORDED_WARNING)
     require_comparable(sides, allow_partial=options.allow_partial)
-    warnings += cautions(sides)
+    warnings += [*cautions(sides), *fallback_cautions(sides, _policies(sides, options))]
     sides = _shared_cases(sides)
     findings = [] if options.allow_different_builds else build_findings(sides)
     findings += check_agreement(sides)
@@ -128,15 +137,16 @@ def grid_rows(sides: Mapping[str, Artifact], findings: Sequence[Finding]) -> lis
     return rows
 
 
-def _point_at_cases(report: Report, wanted: str) -> None:
-    """Annotations need the suite's file, which a compare job may or may not have."""
-    from parity.suite.load import load_suite
-    from parity.suite.locate import locate_suite
+def _policies(sides: Mapping[str, Artifact], options: CompareOptions) -> list[Policy]:
+    """The Node collector's files record none, so then the suite's is used."""
+    if recorded := [artifact.policy for artifact in sides.values() if artifact.policy]:
+        return recorded
+    suite = suite_if_here(options.suite)
+    return [suite.policy] if suite else []
 
-    try:
-        suite = load_suite(locate_suite(find_project(), wanted))
-    except ParityError:
-        return
-    report.source = suite.path
-    lines = {case: origin.line for case, origin in suite.origins.items()}
-    report.rows = [row._replace(line=lines.get(row.case, 1)) for row in report.rows]
+
+def _point_at_cases(report: Report, wanted: str) -> None:
+    if suite := suite_if_here(wanted):
+        report.source = suite.path
+        lines = {case: origin.line for case, origin in suite.origins.items()}
+        report.rows = [row._replace(line=lines.get(row.case, 1)) for row in report.rows]

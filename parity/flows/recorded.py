@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from parity.artifact.model import Artifact
-from parity.errors import ParityError
-from parity.flows.sides import read_source
+from parity.flows.sides import read_source, suite_if_here
 from parity.options import CompareOptions
-from parity.project import find_project
-from parity.suite.model import Suite
+
+if TYPE_CHECKING:
+    from parity.suite.model import Suite
 
 RECORDED = "windows-wine-recorded"
 RECORDED_WARNING = (
@@ -17,7 +18,7 @@ RECORDED_WARNING = (
 )
 
 
-def recording_path(suite: Suite) -> Path:
+def recording_path(suite: "Suite") -> Path:
     return (suite.folder / suite.file.target.stand_in).with_name("windows-wine.json")
 
 
@@ -33,14 +34,8 @@ def recorded_side(options: CompareOptions, sides: Mapping[str, Artifact]) -> Art
     (found,) = sides.values()
     if not found.is_stand_in:
         return None
-    from parity.suite.load import load_suite
-    from parity.suite.locate import locate_suite
-
-    try:
-        suite = load_suite(locate_suite(find_project(), options.suite))
-    except ParityError:
-        return None
-    if not (suite.file.target.stand_in and (path := recording_path(suite)).is_file()):
+    suite = suite_if_here(options.suite)
+    if not (suite and suite.file.target.stand_in and (path := recording_path(suite)).is_file()):
         return None
     recorded = read_source(path).artifact
     return recorded if recorded.is_stand_in and recorded.run_id != found.run_id else None

@@ -3,12 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from parity.artifact.model import Artifact
 from parity.artifact.shards import join_shards
 from parity.artifact.store import NotAnArtifact, read_artifact
 from parity.errors import ParityError
+from parity.project import find_project
+
+if TYPE_CHECKING:
+    from parity.suite.model import Suite
 
 
 class Source(NamedTuple):
@@ -79,3 +83,14 @@ def _refuse_repeats(sources: Sequence[Source]) -> None:
                 f"{twin.path} and {source.path} are the same run, which cannot disagree with "
                 "itself. Collect on each platform."
             )
+
+
+def suite_if_here(wanted: str | None) -> "Suite | None":
+    """The sides' suite. A compare job may have nothing but the artifacts."""
+    from parity.suite.load import load_suite
+    from parity.suite.locate import locate_suite
+
+    try:
+        return load_suite(locate_suite(find_project(), wanted))
+    except ParityError:
+        return None

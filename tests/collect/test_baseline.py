@@ -173,3 +173,8 @@ def test_expected_json_can_hold_null_and_backslashes(space):
         case("other", "out('0')", expect={"stdout_json_text": "null"}),
     )
     space.collect()[0].expect(1, "other.stdoutJson differs (expected=null actual=0)", "1 of 2")
+
+
+def test_an_unexpected_exit_quotes_the_cause_and_not_the_stack(space):
+    space.suite(case("a", "raise LookupError('no such ' + 'row')"))
+    space.collect()[0].expect(1, 'stderr: "LookupError: no such row"')

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -123,8 +124,6 @@ def test_shards_are_joined_and_none_may_be_missing_or_doubled(space):
 
 
 def node_collector_file(space, name, platform, detail, code="A"):
-    import json
-
     failure = {"code": code, "detail": detail}
     step = {"id": "a", "fixture": "none", "args": [], "expectedExitCode": 1, "expected": {}}
     record = {
@@ -151,3 +150,9 @@ def test_the_node_collectors_files_compare_with_each_other_and_with_ours(space):
     space.parity("compare", "--dir", "theirs").expect(1, "error code mismatch")
     shutil.copy(space.root / "theirs/mac.json", space.root / "theirs/windows.json")
     space.parity("compare", "--dir", "theirs").expect(2, "the same run")
+
+
+def test_the_suite_names_the_fallback_code_for_the_node_collectors_files(space):
+    for platform in "darwin", "win32":
+        node_collector_file(space, f"theirs/{platform}.json", platform, "boom", code="GENERIC")
+    space.parity("compare", "--dir", "theirs").expect(0, "fallback code GENERIC")
