@@ -101,7 +101,10 @@ class Prefix:
             self._stop()
 
     def _stop(self) -> None:
-        """The server is found through WINEPREFIX, so no other is touched."""
+        """The server is found through WINEPREFIX, so no other is touched.
+
+        SIGKILL would be quicker, but leaves Wine's services running.
+        """
         self._run(self._server, "--kill")
         self._run(self._server, "--wait")
 
