@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from parity import git
+from parity.run.windows_batch import command_for
 from parity.target.build import PREPARE
 from parity.target.tools import find_executable
 
@@ -28,10 +29,10 @@ def run_step(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> str |
         return f"could not start: there is no program {argv[0]}"
     try:
         process = subprocess.Popen(
-            [program, *argv[1:]], cwd=folder, env=env, stdin=subprocess.DEVNULL
+            command_for([program, *argv[1:]]), cwd=folder, env=env, stdin=subprocess.DEVNULL
         )
-    except OSError as error:
-        return f"could not start: {error.strerror}"
+    except (OSError, ValueError) as error:
+        return f"could not start: {getattr(error, 'strerror', None) or error}"
     try:
         code = process.wait()
     except BaseException:

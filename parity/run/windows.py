@@ -5,13 +5,12 @@ import os
 import subprocess
 import sys
 import time
-from pathlib import Path
 from threading import Event, Thread
 from typing import IO
 
 from parity.run import windows_api
 from parity.run.launch import LEFT_A_CHILD, LINGER_SECONDS, POLL_SECONDS, Finished, Launch, Stopped
-from parity.run.windows_batch import batch_line, is_batch
+from parity.run.windows_batch import command_for
 from parity.run.windows_status import exit_of
 
 assert sys.platform == "win32"
@@ -24,7 +23,7 @@ class ProcessTree:
     """A started command with pipes for its three streams, and all that it starts."""
 
     def __init__(self, launch: Launch) -> None:
-        command = _command(launch)
+        command = command_for(launch.argv)
         job = windows_api.Job()
         with contextlib.ExitStack() as undo:
             undo.callback(job.close)
@@ -70,14 +69,6 @@ class ProcessTree:
         finally:
             job.close()
         return ended
-
-
-def _command(launch: Launch) -> str | list[str]:
-    if not is_batch(launch.argv[0]):
-        return list(launch.argv)
-    shell = os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe")
-    script = Path(launch.argv[0])
-    return batch_line(shell, [str(script), *launch.argv[1:]], script.read_bytes().decode("latin-1"))
 
 
 def _is_the_commands(pid: int) -> bool:

@@ -1,7 +1,10 @@
 """Command lines for .cmd and .bat files, whose arguments cmd.exe reads before the program does."""
 
+import os
 import re
+import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from parity.words import windows_word
 
@@ -15,6 +18,15 @@ _LOST_WHEN = {
 
 def is_batch(program: str) -> bool:
     return program.rstrip(". ").lower().endswith((".cmd", ".bat"))  # Windows ignores that tail
+
+
+def command_for(argv: Sequence[str]) -> str | list[str]:
+    """What to give Popen."""
+    if sys.platform == "win32" and is_batch(argv[0]):
+        shell = os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe")
+        script = Path(argv[0])
+        return batch_line(shell, [str(script), *argv[1:]], script.read_bytes().decode("latin-1"))
+    return list(argv)
 
 
 def batch_line(shell: str, argv: Sequence[str], script: str) -> str:

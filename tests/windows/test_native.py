@@ -119,3 +119,10 @@ def test_a_lasting_lock_is_an_error_that_leaves_the_file_whole(space):
     with file.open(), pytest.raises(ParityError, match="cannot write"):
         write_atomic(file, b"new")
     assert [(path.name, path.read_text()) for path in file.parent.iterdir()] == [(file.name, "old")]
+
+
+def test_a_gate_step_that_is_a_batch_file_gets_its_arguments_intact(space):
+    script = space.write("judge.py", "import sys; sys.exit(sys.argv[1:] != ['a&rem'])")
+    space.write("bin/judge.cmd", f'@"{sys.executable}" "{script}" %*\r\n')
+    space.write("parity.toml", "check = [['bin/judge.cmd', 'a&rem'], ['bin/judge.cmd', '%OS%']]")
+    space.parity("check").expect(1, "would change the '%'", "1 of 2 steps held")
