@@ -9,7 +9,7 @@ from threading import Event, Lock, Semaphore, Thread
 from parity.artifact.model import Record
 from parity.run.launch import POLL_SECONDS, Stopped
 from parity.run.runner import Runner
-from parity.suite.model import Case, Sweep
+from parity.suite.model import NO_FIXTURE, Case, Sweep
 from parity.suite.select import sandbox_groups
 
 
@@ -38,6 +38,11 @@ def default_jobs(cases: Sequence[Case]) -> int:
     return max([cores, *(case.sweep.jobs or 1 for case in cases if case.sweep)])
 
 
+def _likely_cost(group: Sequence[Case]) -> int:
+    """Work on a fixture tends to outlast a help page, and started last it would idle a core."""
+    return sum(1 + len(case.before) + (case.fixture not in NO_FIXTURE) for case in group)
+
+
 def run_cases(
     plans: Sequence[tuple[Runner, Sequence[Case]]], jobs: int, on_done: Callable[[], None]
 ) -> list[dict[str, Record]]:
@@ -51,7 +56,7 @@ def run_cases(
     wanted = [{case.id for case in own} for _, own in plans]
     throttles = {origins[c.id].id: _Throttle(c.sweep, stop) for c in cases if c.sweep}
     groups = sandbox_groups(cases)
-    waiting = iter(groups)
+    waiting = iter(sorted(groups, key=_likely_cost, reverse=True) if jobs > 1 else groups)
     records: list[dict[str, Record]] = [{} for _ in plans]
     errors: list[BaseException] = []
 
