@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import tomllib
 
@@ -50,6 +51,19 @@ def ndx(bench):
         Command([node, *script], cwd=checkout, env=env),
     )
     yield ratio_row(work, ours, "its Node collector", theirs, 0.75)
+
+
+def wine(bench):
+    if not shutil.which("wine"):
+        yield ["--platform windows", "not measured: there is no Wine", "", "", "6x", ""]
+        return
+    targets = {"the stand-in": ["--cli-command", REPO / "cases/ndx/stand-in/cli.js"]}
+    if bench.checkout:
+        targets["real ndx"] = ["--checkout", bench.checkout.resolve()]
+    for name, flags in targets.items():
+        linux = [*PARITY, "collect", "--suite", "ndx", *flags]
+        ours, native = bench.race(Command([*linux, "--platform", "windows"]), Command(linux))
+        yield ratio_row(f"--platform windows, {name}", ours, "Linux", native, 6)
 
 
 def nox(bench):
@@ -116,4 +130,4 @@ def large(bench):
         )
 
 
-ALL = {workload.__name__: workload for workload in (echo, ndx, nox, small, many, large)}
+ALL = {workload.__name__: workload for workload in (echo, ndx, wine, nox, small, many, large)}
