@@ -82,14 +82,14 @@ def _published(ranges: Sequence[str], subdir: str | None) -> set[str]:
     import asyncio
 
     try:
-        from rattler import Gateway, Platform
+        from rattler import Gateway, Subdir
     except ImportError:
         lack = f" for {subdir}. Run" if subdir else ", and PATH has none that fits. Install one, or"
         raise ParityError(
             f"the target needs Node {_describe(ranges)}{lack} "
             "`pip install 'cli-smoke-parity[node]'` to have it provided."
         ) from None
-    platform = Platform(subdir) if subdir else Platform.current()
+    platform = Subdir(subdir) if subdir else Subdir.current()
     gateway = Gateway(cache_dir=cache_root() / "conda")
     try:
         answer = asyncio.run(gateway.query([_CHANNEL], [platform], ["nodejs"], recursive=False))
@@ -103,9 +103,9 @@ def _published(ranges: Sequence[str], subdir: str | None) -> set[str]:
 def _install(version: str, subdir: str | None, prefix: Path) -> None:
     import asyncio
 
-    from rattler import Gateway, Platform, VirtualPackage, install, solve
+    from rattler import Gateway, Subdir, VirtualPackage, install, solve
 
-    platform = Platform(subdir) if subdir else Platform.current()
+    platform = Subdir(subdir) if subdir else Subdir.current()
     downloads = cache_root() / "conda"
 
     async def fetch() -> None:
