@@ -1,6 +1,7 @@
 """Holding one platform's results against the suite's expectations."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -76,6 +77,7 @@ def _schema_findings(artifact: Artifact, record: Record, schema: Any) -> Iterato
     # An empty registry: a $ref must never send a check to the network.
     validator = validator_for(schema)(schema, registry=Registry())
     value = Observer.of(artifact).output(record, "stdout").json(redacted=False)
+    value = _with_floats(value)
     documents = [("stdoutJson", value)]
     if record.view and record.view.json == "lines":
         documents = [(f"stdoutJson[{index}]", line) for index, line in enumerate(value)]
@@ -91,6 +93,15 @@ def _schema_findings(artifact: Artifact, record: Record, schema: Any) -> Iterato
     except (Unresolvable, ArithmeticError, TypeError) as error:
         problem = f"could not be held against its schema: {visible(str(error))[:200]}"
         yield Finding(artifact.label, record.id, "stdoutJson", problem)
+
+
+def _with_floats(value: Any) -> Any:
+    """A schema's bounds are floats, which jsonschema cannot mix with exact decimals."""
+    if isinstance(value, dict):
+        return {key: _with_floats(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_floats(item) for item in value]
+    return float(value) if isinstance(value, Decimal) else value
 
 
 def _shape_findings(artifact: Artifact, record: Record) -> Iterator[Finding]:

@@ -15,6 +15,7 @@ from parity import platforms
 from parity.artifact.model import Data, Raw, Record
 from parity.errors import ParityError
 from parity.files import remove_tree
+from parity.observe.decode import decode
 from parity.run.captures import captured_values
 from parity.run.environment import Environments
 from parity.run.host import Host
@@ -189,7 +190,10 @@ class Runner:
             finished.problems.append(f"cannot pin the files it left: {error.strerror}")
             return None
         mask = self.secrets
-        return {mask.in_text(name): Data.of(mask.in_bytes(data)) for name, data in left.items()}
+        return {
+            decode(mask.in_bytes(os.fsencode(name))): Data.of(mask.in_bytes(data))
+            for name, data in left.items()
+        }
 
     def _record(
         self,

@@ -178,3 +178,9 @@ def test_expected_json_can_hold_null_and_backslashes(space):
 def test_an_unexpected_exit_quotes_the_cause_and_not_the_stack(space):
     space.suite(case("a", "raise LookupError('no such ' + 'row')"))
     space.collect()[0].expect(1, 'stderr: "LookupError: no such row"')
+
+
+def test_a_schema_accepts_a_float_printed_with_spare_digits(space):
+    schema = {"items": {"type": "number", "multipleOf": 0.1, "maximum": 0.1}}
+    space.suite(case("a", "out('[0.10000000000000001]')", expect={"stdout_schema": schema}))
+    space.collect()[0].expect(0)

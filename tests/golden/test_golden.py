@@ -194,3 +194,11 @@ def test_native_newlines_share_one_golden(space):
     for platform, code in ("win32", 0), ("linux", 1):
         save(space, "ci.json", platform, {"a": ran("x\r\n")})
         space.parity("golden", "--from-artifact", "ci.json").expect(code)
+
+
+@pytest.mark.skipif(HERE != "linux", reason="only Linux allows a name that is not Unicode")
+def test_a_file_whose_name_is_not_utf8_can_be_pinned(space):
+    space.suite(case("a", r"open(b'a\xff', 'w')", pin_files=True))
+    space.parity("golden", "--update").expect(0)
+    assert "--- file a⟦0xFF⟧\n" in space.read(f"{GOLDEN}/a.golden")
+    space.parity("golden").expect(0)
