@@ -1,6 +1,7 @@
 """The repository that the user stands in, and its defaults."""
 
 import os
+import time
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -42,6 +43,19 @@ class Project(NamedTuple):
 
     def artifacts(self, suite: str) -> Path:
         return self.output / "artifacts" / suite
+
+    def new_folder(self, purpose: str) -> Path:
+        """A timestamped folder under .parity/ that no other run has."""
+        parent = self.writable(self.output / purpose)
+        parent.mkdir(parents=True, exist_ok=True)
+        stamp, attempt = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()), 1
+        while True:
+            folder = parent / (stamp if attempt == 1 else f"{stamp}-{attempt}")
+            try:
+                folder.mkdir()
+                return folder
+            except FileExistsError:
+                attempt += 1
 
     def writable(self, path: Path) -> Path:
         """The path, once `.parity/` (if it lies there) is hidden from git."""

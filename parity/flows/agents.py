@@ -17,10 +17,8 @@ from parity.agents.options import AgentOptions
 from parity.agents.results import Results
 from parity.agents.server import ServerStage, npx_spec
 from parity.agents.trial import Driver
-from parity.artifact.model import Selection
 from parity.errors import ParityError
 from parity.files import shown
-from parity.flows.plan import Plan
 from parity.options import as_words
 from parity.project import Project, find_project
 from parity.report import rerun
@@ -49,8 +47,7 @@ def agents(options: AgentOptions) -> Report:
     settings = replace(settings, timeout=options.timeout or settings.timeout)
     if options.dry_run:
         table = Table(["case", "prompt"], [[case.id, case.prompt] for case in cases])
-        subject = f"{suite.name}, a dry run: nothing was run or checked"
-        return Report("agents", subject, tables=[table], checked=False)
+        return Report.of_dry_run("agents", suite.name, table)
     drivers, warnings = _drivers(options)
     target, runs = _target(project, suite, options, npx), options.runs or 1
     with (
@@ -60,8 +57,7 @@ def agents(options: AgentOptions) -> Report:
     ):
         stage = ServerStage(runner, settings, npx)
         stage.check(cases)
-        plan = Plan("agents", options.target, project, suite, [], Selection(False))
-        kept = plan.new_folder("agents") if options.keep else None
+        kept = project.new_folder("agents") if options.keep else None
         results = Results(kept)
 
         def drive(driver: Driver) -> None:

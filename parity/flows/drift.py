@@ -45,7 +45,7 @@ def drift(options: RunOptions, old_build: OldBuild) -> Report:
             raise ParityError(
                 "one build is the stand-in and the other is real. Name a real target."
             )
-        folder = plan.new_folder("drift")
+        folder = plan.project.new_folder("drift")
         builds = []
         if old_target:
             kept = folder / "old" / "sandboxes"

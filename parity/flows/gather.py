@@ -153,7 +153,7 @@ def gather(
     plan: Plan, *, label: str | None = None, times: int = 1
 ) -> tuple[list[Artifact], list[str]]:
     """An artifact for each time the plan is run, and notes for the report."""
-    kept = plan.new_folder("kept") if plan.options.keep else None
+    kept = plan.project.new_folder("kept") if plan.options.keep else None
     with open_build(plan, label=label, keep_in=kept) as build:
         artifacts = [run_builds(plan, [build])[0] for _ in range(times)]
     return artifacts, [f"Sandboxes: {kept}"] if kept else []

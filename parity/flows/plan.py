@@ -1,9 +1,7 @@
 """What a run will do, settled before anything starts."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -36,19 +34,6 @@ class Plan:
     def narrows_a_sweep(self) -> bool:
         return _narrows_a_sweep(self.suite, self.options)
 
-    def new_folder(self, purpose: str) -> Path:
-        """A timestamped folder under .parity/ that no other run has."""
-        parent = self.project.writable(self.project.output / purpose)
-        parent.mkdir(parents=True, exist_ok=True)
-        stamp, attempt = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()), 1
-        while True:
-            folder = parent / (stamp if attempt == 1 else f"{stamp}-{attempt}")
-            try:
-                folder.mkdir()
-                return folder
-            except FileExistsError:
-                attempt += 1
-
     def rerun(self, cases: Sequence[str], *extra: str) -> str:
         declared = [case for case in cases if case in self.suite.origins]
         line = rerun.for_cases(self.task, self.options, declared, *extra)
@@ -79,8 +64,7 @@ class Plan:
             for case in self.cases
         ]
         table = Table(["case", "arguments", "fixture", "groups"], rows)
-        subject = f"{self.suite.name}, a dry run: nothing was run or checked"
-        return Report(self.task, subject, tables=[table], checked=False)
+        return Report.of_dry_run(self.task, self.suite.name, table)
 
 
 def make_plan(

@@ -45,6 +45,11 @@ class Report:
     checked: bool = True  # False for a dry run, which must not read as a pass
     unchecked_word: str = "LISTED"  # the verdict, then
 
+    @classmethod
+    def of_dry_run(cls, task: str, suite: str, table: Table) -> "Report":
+        subject = f"{suite}, a dry run: nothing was run or checked"
+        return cls(task, subject, tables=[table], checked=False)
+
     @property
     def passed(self) -> bool:
         return not self.findings
