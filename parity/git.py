@@ -41,3 +41,7 @@ def ask(folder: Path, *args: str) -> str | None:
         return run(folder, *args)
     except ParityError:
         return None
+
+
+def commit_of(folder: Path, ref: str) -> str | None:
+    return ask(folder, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")

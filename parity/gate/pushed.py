@@ -38,8 +38,7 @@ class Repository(NamedTuple):
         return cls(Path(top).resolve(), (root / common).resolve(), prefix)
 
     def commit(self, ref: str) -> str | None:
-        query = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-        return git.ask(self.top, *query)
+        return git.commit_of(self.top, ref)
 
 
 def pushed_commits(repository: Repository) -> list[str]:

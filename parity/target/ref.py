@@ -17,7 +17,7 @@ def checkout_of(ref: str, folder: Path) -> Iterator[Path]:
     inside = git.ask(folder, "rev-parse", "--show-prefix")
     if inside is None:
         raise ParityError(f"--compare-ref needs a git repository, and {folder} is not in one.")
-    commit = git.ask(folder, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    commit = git.commit_of(folder, ref)
     if commit is None:
         raise ParityError(f"--compare-ref {ref!r} is not a commit in {folder}. Fetch it first.")
     parent = Path(os.path.realpath(tempfile.mkdtemp(prefix="parity-ref-")))
