@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-HELD = 0
 FAILED = 1
 NOT_CHECKED = 2
 

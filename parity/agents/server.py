@@ -43,7 +43,7 @@ def npx_spec(given: str) -> str:
 class ServerStage:
     def __init__(self, runner: Runner, settings: AgentSettings, npx: str | None) -> None:
         self.name = server_name(runner.suite)
-        self._runner, self._settings, self._npx = runner, settings, npx
+        self._runner, self._npx = runner, npx
         bare = runner.suite.bare_case
         self.case = replace(
             bare, args=settings.args, env=bare.env | settings.env, timeout=settings.timeout
