@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from parity.agents.traffic import Traffic
 from parity.agents.transcript import Call, Transcript
+from parity.artifact.model import exit_or_outcome
 from parity.jsontext import type_name
 from parity.run.launch import Finished
 from parity.suite.agent_cases import AgentCase, ToolCall
@@ -81,7 +82,7 @@ def _obstacle(evidence: Evidence, quote: Quote) -> Verdict | None:
         unready = "; the server had not listed its tools" + said if unlisted else ""
         return Verdict("timeout", f"the agent was ended at the time limit{unready}")
     if ending.exit_code != 0:
-        how = f"exit {ending.exit_code}" if ending.outcome == "exited" else ending.outcome
+        how = exit_or_outcome(ending.outcome, ending.exit_code)
         reason = "; ".join([ending.signal or how.replace("_", " "), *ending.problems])
         return Verdict("agent error", reason + ending_of(evidence.agent_stderr, "stderr", quote))
     if unlisted:

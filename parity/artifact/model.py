@@ -20,6 +20,11 @@ Outcome = Literal[
 Step = dict[str, Any]
 
 
+def exit_or_outcome(outcome: Outcome, exit_code: int | None) -> str:
+    """`exit 3`, or how a command ended that has no exit code."""
+    return f"exit {exit_code}" if outcome == "exited" else outcome
+
+
 class Part(Struct, rename="camel", omit_defaults=True):
     pass
 

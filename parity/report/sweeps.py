@@ -1,6 +1,6 @@
 """A sweep's thousands of runs, counted by outcome and error code."""
 
-from parity.artifact.model import Artifact
+from parity.artifact.model import Artifact, exit_or_outcome
 from parity.report.model import Table
 from parity.suite.model import Suite
 
@@ -13,7 +13,7 @@ def sweep_summary(suite: Suite, artifact: Artifact, failed: set[str]) -> Table:
     for record in artifact.cases:
         if record.id in swept:
             sweep = suite.origins[record.id].id
-            outcome = f"exit {record.exit_code}" if record.outcome == "exited" else record.outcome
+            outcome = exit_or_outcome(record.outcome, record.exit_code)
             code = record.failure.code if record.failure else ""
             key = sweep, outcome.replace("_", " "), code, "FAIL" if record.id in failed else "pass"
             groups.setdefault(key, []).append(record.id.removeprefix(f"{sweep}."))

@@ -12,7 +12,7 @@ from threading import Event, Lock
 from msgspec.structs import replace
 
 from parity import platforms
-from parity.artifact.model import Data, Raw, Record
+from parity.artifact.model import Data, Raw, Record, exit_or_outcome
 from parity.errors import ParityError
 from parity.files import remove_tree
 from parity.observe.decode import decode
@@ -141,7 +141,7 @@ class Runner:
         for args in case.before:
             done = self.host.execute(self._launch(case, args, sandbox, values, stdin=None))
             if done.exit_code != 0:
-                ending = f"exit {done.exit_code}" if done.outcome == "exited" else done.outcome
+                ending = exit_or_outcome(done.outcome, done.exit_code)
                 said = self.secrets.in_bytes(done.stderr or done.stdout).decode(errors="replace")
                 detail = "; ".join(done.problems) or quote(said.strip())
                 return f"before `{join(args)}` failed ({ending.replace('_', ' ')}): {detail}"

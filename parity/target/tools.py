@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from parity import git
+from parity.artifact.model import exit_or_outcome
 from parity.console import status
 from parity.errors import ParityError
 from parity.run.launch import Launch
@@ -64,7 +65,7 @@ def run_tool(
         command = [find_executable("node", path) or "node", str(script)]
     done = execute(Launch([*command, *argv[1:]], str(folder), variables, _AN_HOUR))
     if done.exit_code != 0:
-        ending = f"exit {done.exit_code}" if done.outcome == "exited" else done.outcome
+        ending = exit_or_outcome(done.outcome, done.exit_code)
         said = (done.stdout + done.stderr).decode(errors="replace").splitlines()[-25:]
         raise ParityError(
             "\n  ".join([f"`{join(argv)}` failed in {folder} ({ending}).", *done.problems, *said])
