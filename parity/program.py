@@ -5,15 +5,16 @@ import sys
 
 from invoke.collection import Collection
 from invoke.exceptions import Exit, ParseError
+from invoke.parser import Parser, ParseResult
 from invoke.program import Program
 
-from parity import __version__
-from parity.errors import NOT_CHECKED, ParityError, suggestion
-from parity.tasks import namespace
-from parity.tasks.flags import check_words
-from parity.tasks.wiring import ParityTask
+from parity import __version__, commands
+from parity.base.console import status
+from parity.base.errors import NOT_CHECKED, ParityError, suggestion
+from parity.base.flags import Flag, refuse_dropped_values
+from parity.dispatch import ParityTask
 
-_CORE_FLAGS = ("help", "version", "list", "dry")
+_CORE_FLAGS = ("help", "version", "list", "dry", "complete")
 
 
 class _Parity(Program):
@@ -21,60 +22,63 @@ class _Parity(Program):
         print("Usage: parity TASK [FLAGS]\n       parity TASK --help\n")
         self.list_tasks()
 
-    def parse_tasks(self) -> None:
-        try:
-            _check_line(self.argv[1:])
-            super().parse_tasks()
-        except (ParseError, ParityError) as error:
-            from parity.console import status
-
-            status(f"error: {error}")
-            raise Exit(code=NOT_CHECKED) from None
-
     def parse_core(self, argv: list[str] | None) -> None:
         try:
             super().parse_core(argv)
         except ParseError as error:
             raise Exit(f"error: {error}", code=NOT_CHECKED) from None
 
+    def parse_tasks(self) -> None:
+        try:
+            for name in self.collection.task_names.keys() & self.core.unparsed[:1]:
+                refuse_dropped_values(self._flags(name), self.core.unparsed)
+            super().parse_tasks()
+            self._refuse_leftovers(self.tasks)
+        except (ParseError, ParityError) as error:
+            status(f"error: {error}")
+            raise Exit(code=NOT_CHECKED) from None
+
     def no_tasks_given(self) -> None:
         self.print_help()
         raise Exit(code=NOT_CHECKED)
 
+    def _make_parser(self) -> Parser:
+        parser = super()._make_parser()
+        parser.ignore_unknown = True  # so that a stray word is handed back, and can be explained
+        return parser
 
-def _check_line(words: list[str]) -> None:
-    """One known task, then only its own flags and their values."""
-    core = [f"--{name}" for name in _CORE_FLAGS] + ["-h", "-V", "-l"]
-    words = [word for word in words if word not in core]
-    if not words:
-        return
-    name, *rest = words
-    if name not in namespace.task_names:
-        raise ParityError(f"there is no task {name!r}. {suggestion(name, namespace.task_names)}")
-    task = namespace[name]
-    assert isinstance(task, ParityTask)
-    check_words(task.flags, rest)
-    flags = {flag.spelling: flag for flag in task.flags}
-    remaining = iter(rest)
-    for word in remaining:
-        spelling, equals, _ = word.partition("=")
-        if spelling in flags:
-            if flags[spelling].kind is not bool and not equals:
-                next(remaining, None)
-        elif word.startswith("-"):
-            raise ParityError(f"{name} has no flag {spelling}. {suggestion(spelling, flags)}")
-        else:
-            raise ParityError(
-                f"{word!r} is not a flag of {name}, and parity runs one task at a time."
-            )
+    def _flags(self, name: str) -> list[Flag]:
+        task = self.collection[name]
+        assert isinstance(task, ParityTask)
+        return task.flags
+
+    def _refuse_leftovers(self, parsed: ParseResult) -> None:
+        core = [a for a in self.core[0].args.values() if a.got_value and a.name not in _CORE_FLAGS]
+        tasks = [str(context.name) for context in parsed]
+        left = [*tasks[1:], *parsed.unparsed, *(f"--{argument.name}" for argument in core)]
+        if not left:
+            return
+        word = left[0]
+        if not tasks:
+            raise ParityError(f"there is no task {word!r}. {suggestion(word, commands.NAMES)}")
+        flags = {flag.spelling: flag for flag in self._flags(tasks[0])}
+        if word.startswith("-"):
+            raise ParityError(f"{tasks[0]} has no flag {word}. {suggestion(word, flags)}")
+        given = [given.partition("=")[0] for given in self.core.unparsed]
+        for spelling, flag in flags.items():
+            if given.count(spelling) > 1 and flag.kind not in (bool, list):
+                raise ParityError(f"{spelling} is given twice, and takes one value.")
+        raise ParityError(
+            f"{word!r} is not a flag of {tasks[0]}, and parity runs one task at a time."
+        )
 
 
 def main() -> None:
-    # Invoke builds and copies a parser for every task it is given.
-    named = sys.argv[1] if sys.argv[1:] and sys.argv[1] in namespace.task_names else None
-    listing = not {"--list", "-l"}.isdisjoint(sys.argv)
-    tasks = Collection(namespace[named]) if named and not listing else namespace
     # A run allocates many small objects and few cycles, so frequent collection only costs time.
-    gc.freeze()
     gc.set_threshold(50_000)
+    # Importing only the command that is named is most of a quick start.
+    names = [name for name in sys.argv[1:2] if name in commands.NAMES]
+    listing = not {"--list", "-l"}.isdisjoint(sys.argv)
+    tasks = Collection(*map(ParityTask, names if names and not listing else commands.NAMES))
+    gc.freeze()
     _Parity(name="parity", binary="parity", version=__version__, namespace=tasks).run(sys.argv)

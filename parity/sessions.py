@@ -1,6 +1,6 @@
 """Nox sessions over the tasks. A noxfile needs only `register()`.
 
-This module runs in Nox's own interpreter, so it imports nothing but Nox.
+This module runs in Nox's own interpreter, so it imports no dependency but Nox.
 """
 
 import contextlib
@@ -12,20 +12,9 @@ from pathlib import Path
 
 import nox
 
-__all__ = ["register"]
+from parity import commands
 
-_TASKS = {
-    "collect": "Run a suite, write its artifact, and assert its baseline.",
-    "compare": "Check that two or more artifacts agree.",
-    "golden": "Check every case's exact output against its golden file.",
-    "drift": "Run live cases, or hold two builds against each other.",
-    "audit": "Seed faults into each case, and show which checks catch them.",
-    "agents": "Run agent cases through real coding agents.",
-    "sync-error-codes": "Keep the error reference in step with the exported codes.",
-    "docs": "Regenerate the marked tables in the docs.",
-    "check": "Run the gate: every offline check, then one table.",
-    "install-hooks": "Make the gate the pre-push hook.",
-}
+__all__ = ["register"]
 
 
 def register(*, prefix: str = "") -> None:
@@ -40,17 +29,18 @@ def register(*, prefix: str = "") -> None:
 def _register(
     python_for: Callable[[nox.Session, str], str], prefix: str, venv_backend: str
 ) -> None:
-    def add(task: str, description: str) -> None:
+    def add(task: str) -> None:
         def run(session: nox.Session) -> None:
             _run_task(session, python_for(session, task), task, prefix)
 
-        run.__doc__ = description
+        run.__doc__ = commands.summary(task)
         nox.session(name=prefix + task, default=False, venv_backend=venv_backend, reuse_venv=True)(
             run
         )
 
-    for task, description in _TASKS.items():
-        add(task, description)
+    for task in commands.NAMES:
+        if task != "init":  # it writes the noxfile
+            add(task)
 
 
 def _run_task(session: nox.Session, python: str, task: str, prefix: str) -> None:

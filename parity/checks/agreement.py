@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from parity import platforms
-from parity.artifact.model import STREAMS, Artifact, Record, Step
-from parity.checks.differ import MISSING, Difference, describe, differing
+from parity.base import platforms
 from parity.checks.soundness import flaws
-from parity.findings import Finding
+from parity.model.artifact import STREAMS, Artifact, Record, Step
+from parity.model.differ import MISSING, Difference, describe, differing
+from parity.model.finding import Finding
 
 SCOPE = "parity"
 _NODE_COLLECTOR_KEYS = ("id", "fixture", "args", "expectedExitCode", "shapeParity", "expected")

@@ -5,15 +5,15 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from parity.artifact.model import STREAMS, Artifact, Record, Step
-from parity.checks.differ import MISSING, MOST_PER_FIELD, child_path, differing
+from parity.base.display import quote, visible
+from parity.base.jsontext import JsonError, map_strings
 from parity.checks.mcp_status import mcp_status
 from parity.checks.soundness import flaws, last_words
-from parity.findings import Finding
-from parity.jsontext import JsonError, map_strings
+from parity.model.artifact import STREAMS, Artifact, Record, Step
+from parity.model.differ import MISSING, MOST_PER_FIELD, child_path, differing
+from parity.model.finding import Finding
+from parity.observe.observation import Observer
 from parity.observe.output import fold
-from parity.observe.record import Observer
-from parity.visible import quote, visible
 
 
 def check_baseline(artifact: Artifact) -> list[Finding]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from parity import platforms
-from parity.artifact.model import Artifact
+from parity.base import platforms
+from parity.base.display import count
+from parity.base.errors import ParityError
 from parity.checks.agreement import SCOPE, failure_code, knows_shape
-from parity.checks.differ import Difference, describe
-from parity.errors import ParityError
-from parity.findings import Finding
-from parity.policy import Policy
-from parity.visible import count
+from parity.model.artifact import Artifact, refuse_mixed_targets
+from parity.model.differ import Difference, describe
+from parity.model.finding import Finding
+from parity.model.policy import Policy
 
 Sides = Mapping[str, Artifact]
 
@@ -36,12 +36,7 @@ def require_comparable(sides: Sides, *, allow_partial: bool) -> None:
         raise ParityError(
             f"these artifacts are of different suites: {', '.join(sorted(suites))}. Pass --suite."
         )
-    stand_ins = [side for side, artifact in sides.items() if artifact.is_stand_in]
-    if stand_ins and len(stand_ins) < len(sides):
-        raise ParityError(
-            f"{', '.join(stand_ins)} ran the stand-in, and the other side a real target. Collect "
-            "every side from the real target."
-        )
+    refuse_mixed_targets({side: a.target.kind if a.target else None for side, a in sides.items()})
     if not allow_partial and (partial := [side for side, a in sides.items() if a.is_filtered]):
         raise ParityError(
             f"{', '.join(partial)} ran only some of the cases. Collect the whole suite, or pass "

@@ -9,10 +9,10 @@ from typing import Any
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from parity.artifact.model import STREAMS, Record
-from parity.checks.differ import MOST_PER_FIELD, Difference, describe, differences
-from parity.checks.textdiff import common_prefix
-from parity.findings import Finding
+from parity.model.artifact import STREAMS, Record
+from parity.model.differ import MOST_PER_FIELD, Difference, describe, differences
+from parity.model.finding import Finding
+from parity.model.textdiff import common_prefix
 
 _JSON_FIELD = "comparable.stdoutJson"
 _VALUE = re.compile(r"[\w.:+-]*")

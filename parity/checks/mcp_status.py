@@ -2,9 +2,9 @@
 
 import json
 
-from parity.artifact.model import Record
-from parity.run.mcp.answer import PROTOCOL_ERROR, TOOL_ERROR
-from parity.visible import quote
+from parity.base.display import quote
+from parity.drivers.mcp.answer import PROTOCOL_ERROR, TOOL_ERROR
+from parity.model.artifact import Record
 
 
 def mcp_status(record: Record) -> str:

@@ -2,8 +2,8 @@
 
 import re
 
-from parity.artifact.model import Record
-from parity.visible import quote
+from parity.base.display import quote
+from parity.model.artifact import Record
 
 _SHORT_STDERR = 120
 _NAMES_AN_ERROR = re.compile(r"^[\w.]{0,80}(error|exception|fatal|panic)", re.I | re.MULTILINE)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from parity import jsontext
-from parity.jsontext import JsonError
-from parity.policy import Projection
+from parity.base import jsontext
+from parity.base.jsontext import JsonError
+from parity.model.policy import Projection
 
 _MOST_FALSE_STARTS = 200  # each costs a scan of the text
 

@@ -1,16 +1,62 @@
 """The normalizer: one stream's bytes, in each of the forms that checks need."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from parity.artifact.model import Counts
-from parity.jsontext import JsonError, map_strings
-from parity.observe.decode import decode
+from parity.base.files import sniff_encoding
+from parity.base.jsontext import JsonError, map_strings
+from parity.model.artifact import Counts
+from parity.model.policy import NoiseRule, Policy
 from parity.observe.documents import find_documents
-from parity.observe.noise import strip_noise
 from parity.observe.paths import PathNames, drop_exe
 from parity.observe.redact import redact_json, redact_patterns, rules_for
-from parity.policy import Policy
+
+# The CLI's own opening bracket is escaped only where it could pass for one of our marks.
+_LOOKS_LIKE_A_MARK = re.compile(r"⟦(?=0x[0-9A-F]{2}⟧|UTF-|CR⟧|NO-EOL⟧|TEXT⟧|\[⟧)")
+_NODE_WARNING = re.compile(
+    r"^\(node:\d+\) (?:\[DEP\d+\] )?(?:Deprecation|Experimental)Warning: [^\n]*(?:\n|\Z)"
+    r"(?:\(Use `[^`\n]+ --trace-(?:warnings|deprecation) \.\.\.` "
+    r"to show where the warning was created\)\r?(?:\n|\Z))?",
+    re.MULTILINE,
+)
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+
+
+def decode(data: bytes) -> str:
+    encoding, _ = sniff_encoding(data)
+    if encoding != "utf-8":
+        try:
+            return f"⟦{encoding.upper()}⟧{_escape(data.decode(encoding))}"
+        except UnicodeDecodeError:
+            pass
+    try:
+        return _escape(data.decode())
+    except UnicodeDecodeError:
+        text = _escape(data.decode(errors="surrogateescape"))
+        return text.translate({0xDC00 + byte: f"⟦0x{byte:02X}⟧" for byte in range(0x80, 0x100)})
+
+
+def _escape(text: str) -> str:
+    return _LOOKS_LIKE_A_MARK.sub("⟦[⟧", text) if "⟦" in text else text
+
+
+def strip_noise(text: str, stream: str, rules: Sequence[NoiseRule]) -> tuple[str, list[str]]:
+    """The text without its noise, and each line that went."""
+    stripped: list[str] = []
+    if stream == "stderr" and "(node:" in text:
+        for warning in _NODE_WARNING.findall(text):
+            stripped += _LINE.findall(warning)
+        text = _NODE_WARNING.sub("", text)
+    if patterns := [
+        re.compile(rule.pattern) for rule in rules if rule.stream in (stream, "either")
+    ]:
+        kept: list[str] = []
+        for line in _LINE.findall(text):
+            content = line.rstrip("\r\n")
+            (stripped if any(p.search(content) for p in patterns) else kept).append(line)
+        text = "".join(kept)
+    return text, [line.rstrip("\r\n") for line in stripped]
 
 
 def fold(text: str) -> str:

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
-from parity import jsontext
-from parity.policy import Redaction
+from parity.base import jsontext
+from parity.model.policy import Redaction
 
 Location = tuple[str | int, ...]
 _PUNCTUATION = re.compile(r"[ \t\r\n,:]*")

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from parity.console import inert, status, write_line
+from parity.base.console import inert, status, write_line
 from parity.report.markdown import render_markdown
 from parity.report.model import Report
 

@@ -6,9 +6,9 @@ from html import escape
 from itertools import groupby, zip_longest
 from pathlib import Path
 
-from parity.findings import Diff
+from parity.base.display import visible
+from parity.model.finding import Diff
 from parity.report.model import Report, Table, by_case
-from parity.visible import visible
 
 _SPELLED_OUT = re.compile(r"&lt;(?:TAB|LF|CR|ESC|BOM|SP|U\+[0-9A-F]{4,6})&gt;")
 _STATUS_CLASSES = {

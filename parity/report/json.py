@@ -2,7 +2,7 @@
 
 from msgspec import to_builtins
 
-from parity import jsontext
+from parity.base import jsontext
 from parity.report.model import Report, by_case
 
 

@@ -2,9 +2,9 @@
 
 from xml.etree import ElementTree
 
+from parity.base.display import visible
 from parity.report.model import Report, Row, by_case
 from parity.report.terminal import finding_lines
-from parity.visible import visible
 
 
 def render_junit(report: Report) -> bytes:

@@ -2,9 +2,9 @@
 
 import re
 
+from parity.base.display import visible
 from parity.report.model import Report
 from parity.report.tables import markdown_table, markdown_text
-from parity.visible import visible
 
 # GitHub drops a step summary of more than 1 MiB.
 _MOST_FINDINGS = 60

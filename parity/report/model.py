@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from parity.findings import Finding
-from parity.visible import count
+from parity.base.display import count
+from parity.model.finding import Finding
 
 Status = Literal["pass", "FAIL", "skip"]
-STAND_IN = "the STAND-IN, not the real CLI"
 
 
 class Row(NamedTuple):

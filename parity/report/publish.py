@@ -1,19 +1,28 @@
 """Sending a report wherever it was asked for."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass
 from importlib import import_module
 from pathlib import Path
+from typing import Annotated
 
-from parity.artifact.store import looks_like_artifact
-from parity.console import say
-from parity.errors import ParityError
-from parity.files import write_atomic
-from parity.findings import Finding
-from parity.options import ReportOptions
+from parity.base.console import say
+from parity.base.errors import ParityError
+from parity.base.files import write_atomic
+from parity.base.flags import Flag, flags_of
+from parity.model.finding import Finding
 from parity.report.model import Report
 from parity.report.terminal import render_terminal
+from parity.store.artifacts import looks_like_artifact
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    junit: Annotated[Path | None, "Write a JUnit XML report."] = None
+    markdown: Annotated[Path | None, "Write a Markdown report."] = None
+    html: Annotated[Path | None, "Write a self-contained HTML report."] = None
+    json: Annotated[Path | None, "Write a JSON report."] = None
 
 
 def check_destinations(options: ReportOptions, other_files: Iterable[Path]) -> None:
@@ -55,3 +64,9 @@ def _write_files(report: Report, options: ReportOptions) -> None:
         if path is not None:
             render = getattr(import_module(f"parity.report.{name}"), f"render_{name}")
             write_atomic(path, render(report))
+
+
+def task_flags(command: Callable[..., object]) -> list[Flag]:
+    """A command that returns a report also gets the report flags."""
+    reports = command.__annotations__["return"] is Report
+    return [*flags_of(command), *(flags_of(ReportOptions) if reports else ())]

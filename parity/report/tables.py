@@ -1,10 +1,10 @@
-"""Tables, for a terminal and for Markdown."""
+"""Tables, for a terminal and for Markdown, and the text of their cells."""
 
 import re
 from collections.abc import Sequence
 
+from parity.base.display import code_span, visible
 from parity.report.model import Table
-from parity.visible import visible
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]~$|@#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)")
 
@@ -31,3 +31,9 @@ def terminal_table(table: Table) -> str:
 def markdown_table(table: Table) -> str:
     rows = [[markdown_text(cell) for cell in row] for row in table.rows]
     return render([markdown_text(header) for header in table.headers], rows, "github")
+
+
+def prose(text: str) -> str:
+    """A help text, whose only markup is backticks."""
+    parts = re.split(r"`([^`]+)`", text)
+    return "".join((code_span if i % 2 else markdown_text)(part) for i, part in enumerate(parts))

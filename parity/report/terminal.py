@@ -1,9 +1,9 @@
 """The terminal report: what failed first, the command that reruns it last."""
 
-from parity.findings import Finding
+from parity.base.display import visible
+from parity.model.finding import Finding
 from parity.report.model import Report
 from parity.report.tables import terminal_table
-from parity.visible import visible
 
 _MOST_FINDINGS = 100
 _MOST_WARNINGS = 30

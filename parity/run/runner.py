@@ -11,24 +11,26 @@ from threading import Event, Lock
 
 from msgspec.structs import replace
 
-from parity import platforms
-from parity.artifact.model import Data, Raw, Record, exit_or_outcome
-from parity.errors import ParityError
-from parity.files import remove_tree
-from parity.observe.decode import decode
-from parity.run.captures import captured_values
-from parity.run.environment import Environments
-from parity.run.host import Host
-from parity.run.launch import Finished, Launch
-from parity.run.mcp.exchange import exchange
-from parity.run.sandbox import Sandbox, fixture_digest
+from parity.base import jsontext, platforms
+from parity.base.commandline import join
+from parity.base.display import quote
+from parity.base.errors import ParityError
+from parity.base.files import remove_tree
+from parity.drivers.mcp import exchange
+from parity.hosts.native import Host
+from parity.model.artifact import Data, Raw, Record
+from parity.model.case import NO_FIXTURE, Case
+from parity.model.placeholders import SANDBOX_FOLDERS, VARIABLE, fill, fill_all, variable
+from parity.model.policy import Policy
+from parity.observe.documents import find_documents
+from parity.observe.output import decode
+from parity.observe.redact import find_json
+from parity.process.launch import Finished, Launch, exit_or_outcome
+from parity.process.strays import end_strays
+from parity.run.sandbox import Environments, Sandbox, fixture_digest
 from parity.run.secrets import Secrets
-from parity.run.strays import end_strays
-from parity.suite.model import NO_FIXTURE, Case, Suite
-from parity.suite.placeholders import SANDBOX_FOLDERS, VARIABLE, fill, fill_all
-from parity.target.model import Target
-from parity.visible import quote
-from parity.words import join
+from parity.suite.model import Suite
+from parity.targets.model import Target
 
 _KEPT_OF_A_FLOOD = 2**20
 
@@ -259,3 +261,25 @@ def open_runner(
     finally:
         end_strays(scratch)
         remove_tree(scratch)
+
+
+def captured_values(case: Case, finished: Finished, policy: Policy) -> dict[str, str]:
+    """The first match of each path. One that finds nothing is a problem of this step."""
+    if finished.outcome != "exited":
+        return {}
+    try:
+        spans = find_documents(decode(finished.stdout), case.json, policy.json_depth)
+    except jsontext.JsonError as error:
+        finished.problems.append(f"nothing could be captured: stdout {error}")
+        return {}
+    document = [value for value, _ in spans] if case.json == "lines" else spans[0][0]
+    values = {}
+    for name, path in case.capture.items():
+        matches = [value for _, value in find_json(path, document) if value is not None]
+        if not matches:
+            finished.problems.append(f"capture.{name}: {path} finds no value in stdout")
+        elif isinstance(matches[0], str):
+            values[variable(name)] = matches[0]
+        else:
+            values[variable(name)] = jsontext.dump(matches[0]).decode()
+    return values

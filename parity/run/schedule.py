@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from threading import Event, Lock, Semaphore, Thread
 
-from parity.artifact.model import Record
-from parity.run.launch import POLL_SECONDS, Stopped
+from parity.model.artifact import Record
+from parity.model.case import NO_FIXTURE, Case, Sweep
+from parity.process.launch import POLL_SECONDS, Stopped
 from parity.run.runner import Runner
-from parity.suite.model import NO_FIXTURE, Case, Sweep
 from parity.suite.select import sandbox_groups
 
 

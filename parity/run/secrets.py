@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from parity.jsontext import map_strings
-from parity.suite.model import Case
+from parity.base.jsontext import map_strings
+from parity.model.case import Case
 
 
 class Secrets:

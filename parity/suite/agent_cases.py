@@ -2,16 +2,15 @@
 
 from typing import Annotated, Any
 
-from parity.policy import doc
-from parity.schema import Table
+from parity.base.tomlkeys import Keys, doc
 
 
-class LiveServer(Table, frozen=True):
+class LiveServer(Keys, frozen=True):
     args: Annotated[list[str] | None, doc("In place of `agents.args`.")] = None
     env: Annotated[dict[str, str] | None, doc("In place of `agents.env`.")] = None
 
 
-class AgentSettings(Table, frozen=True):
+class AgentSettings(Keys, frozen=True):
     server: Annotated[str, doc("The name that agents know it by; else the suite's.")] = ""
     args: Annotated[list[str], doc("The arguments that make the target an MCP server.")] = []
     env: Annotated[dict[str, str], doc("The server's variables, over `defaults.env`.")] = {}
@@ -19,7 +18,7 @@ class AgentSettings(Table, frozen=True):
     live: Annotated[LiveServer, doc("What `--live` swaps in.")] = LiveServer()
 
 
-class ToolCall(Table, frozen=True):
+class ToolCall(Keys, frozen=True):
     tool: Annotated[str, doc("The tool's name, as the server lists it.")] = ""
     arguments: Annotated[dict[str, Any], doc("A subset of the call's arguments.")] = {}
 
@@ -32,13 +31,13 @@ class ExpectedCall(ToolCall, frozen=True):
         return self.any_of or [self]
 
 
-class LiveCase(Table, frozen=True):
+class LiveCase(Keys, frozen=True):
     prompt: Annotated[str | None, doc("In place of `prompt`.")] = None
     calls: Annotated[list[ExpectedCall] | None, doc("In place of `calls`.")] = None
     answer: Annotated[list[str] | None, doc("In place of `answer`.")] = None
 
 
-class AgentCase(Table, frozen=True):
+class AgentCase(Keys, frozen=True):
     id: Annotated[str, doc("Letters, digits, `.`, `_` and `-`.")]
     prompt: Annotated[str, doc("What the agent is asked.")]
     calls: Annotated[list[ExpectedCall], doc("Calls that must succeed, in any order.")] = []

@@ -7,11 +7,12 @@ from typing import TypeVar
 from msgspec import Struct, convert, json, to_builtins
 from msgspec.structs import asdict, replace
 
-from parity.errors import ParityError, suggestion
+from parity.base.errors import ParityError, suggestion
+from parity.model.case import NO_FIXTURE
+from parity.model.placeholders import VARIABLE, fill_all, variable
 from parity.suite.agent_cases import AgentCase, AgentSettings, LiveCase, LiveServer
-from parity.suite.model import NO_FIXTURE, Suite
+from parity.suite.model import Suite
 from parity.suite.names import check_name
-from parity.suite.placeholders import VARIABLE, fill_all, variable
 
 T = TypeVar("T", bound=Struct)
 # Agents build tool names from it, and each mangles other characters in its own way.

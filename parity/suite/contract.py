@@ -6,11 +6,12 @@ from typing import Any
 
 from msgspec import UNSET, to_builtins
 
-from parity import jsontext
-from parity.artifact.model import Step, View
-from parity.errors import ParityError
-from parity.files import read_text
-from parity.suite.model import Case, Suite
+from parity.base import jsontext
+from parity.base.errors import ParityError
+from parity.base.files import read_text
+from parity.model.artifact import Step, View
+from parity.model.case import Case
+from parity.suite.model import Suite
 
 _FIELD_NAMES = {"stdout_json": "stdoutJson"}
 

@@ -7,14 +7,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from parity.errors import ParityError, suggestion
-from parity.files import read_text
-from parity.schema import convert, parse_toml, read_toml
-from parity.suite import placeholders
+from parity.base.errors import ParityError, suggestion
+from parity.base.files import read_text
+from parity.base.tomlkeys import convert, parse_toml, read_toml
+from parity.model import placeholders
+from parity.model.case import Case, Sweep
 from parity.suite.agent_rules import validate_agent_cases
-from parity.suite.locate import SUITE_FILE
-from parity.suite.model import FORMAT_VERSION, Case, Origin, Suite, SuiteFile, Sweep
+from parity.suite.model import FORMAT_VERSION, Origin, Suite, SuiteFile
 from parity.suite.names import check_name, is_name
+from parity.suite.project import SUITE_FILE
 from parity.suite.validate import validate
 
 _MERGED_TABLES = ("env", "files", "expect", "mcp", "per_format")

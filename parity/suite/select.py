@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from parity.errors import ParityError, suggestion
-from parity.suite.model import Case, Suite
+from parity.base.errors import ParityError, suggestion
+from parity.model.case import Case
+from parity.suite.model import Suite
 
 
 class Chosen(NamedTuple):

@@ -8,11 +8,12 @@ from typing import Any
 
 from msgspec import UNSET, to_builtins
 
-from parity import jsontext
-from parity.errors import ParityError, suggestion
-from parity.suite.model import NO_FIXTURE, Case, Suite
+from parity.base import jsontext
+from parity.base.errors import ParityError, suggestion
+from parity.model.case import NO_FIXTURE, Case
+from parity.model.placeholders import SANDBOX_FOLDERS, VARIABLE
+from parity.suite.model import Suite
 from parity.suite.names import check_name
-from parity.suite.placeholders import SANDBOX_FOLDERS, VARIABLE
 
 
 def validate(suite: Suite) -> None:

@@ -5,8 +5,8 @@ import tomllib
 
 import pytest
 
-from parity.adopt.scaffold import UNKNOWN_SOURCE, git_source
-from parity.words import join
+from parity.base.commandline import join
+from parity.features.adopt.scaffold import UNKNOWN_SOURCE, git_source
 from tests.support.workspace import HERE, needs_git, needs_node
 
 PYTHON_CLI = """import argparse

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from parity.words import join
+from parity.base.commandline import join
 from tests.agents import quotes
 from tests.support.workspace import WINDOWS, Workspace
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from parity.agents.adapters import known_agents
+from parity.features.agents.adapters import known_agents
 from tests.agents import quotes
 from tests.agents.replays import RECORDINGS, replayed
 

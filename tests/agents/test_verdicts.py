@@ -3,12 +3,11 @@
 import pytest
 from msgspec import convert
 
-from parity.agents.traffic import Traffic
-from parity.agents.transcript import Call, Transcript
-from parity.agents.verdict import Evidence, judge
-from parity.run.launch import Finished
+from parity.base.display import quote
+from parity.features.agents.transcript import Call, Traffic, Transcript
+from parity.features.agents.verdict import Evidence, judge
+from parity.process.launch import Finished
 from parity.suite.agent_cases import AgentCase
-from parity.visible import quote
 
 SUM = {"tool": "get-sum", "arguments": {"a": 1}}
 

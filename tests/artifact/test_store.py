@@ -3,9 +3,9 @@ import json
 import pytest
 from hypothesis import HealthCheck, given, settings
 
-from parity.artifact.store import read_artifact, write_artifact
-from parity.checks.differ import same
-from parity.jsontext import dump, parse
+from parity.base.jsontext import dump, parse
+from parity.model.differ import same
+from parity.store.artifacts import read_artifact, write_artifact
 from tests.support.artifacts import ran, replay, save
 from tests.support.strategies import SAVED_FORMS, json_values, output_bytes
 from tests.support.workspace import case

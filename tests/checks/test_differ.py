@@ -4,9 +4,9 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from parity.checks.differ import MOST_PER_FIELD, differences, differing, same
-from parity.checks.textdiff import text_diff
-from parity.jsontext import parse
+from parity.base.jsontext import parse
+from parity.model.differ import MOST_PER_FIELD, differences, differing, same
+from parity.model.textdiff import text_diff
 from tests.support.strategies import json_values
 
 

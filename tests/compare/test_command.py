@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from parity.artifact.model import Selection, TargetInfo
+from parity.model.artifact import Selection, TargetInfo
 from tests.support.artifacts import ran, save
 from tests.support.workspace import HERE, case
 

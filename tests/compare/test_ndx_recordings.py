@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from parity.artifact.store import read_artifact, write_artifact
+from parity.store.artifacts import read_artifact, write_artifact
 from tests.support.artifacts import ran, replay
 from tests.support.workspace import REPO
 

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from parity.checks.builds import shape_changes
-from parity.words import join
+from parity.base.commandline import join
+from parity.checks.drift import structure_changes
 from tests.support.workspace import case, needs_git, toml
 
 NEW = [sys.executable, "../../client.py", "new"]
@@ -30,7 +30,7 @@ OLD = ("--compare", join([sys.executable, "client.py", "old"]))
     ],
 )
 def test_shape_changes(old, new, expected):
-    assert [" ".join(change) for change in shape_changes([old], [new], "v")] == expected
+    assert [" ".join(change) for change in structure_changes([old], [new], "v")] == expected
 
 
 def test_what_fails_between_two_builds(space, upstream):

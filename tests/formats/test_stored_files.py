@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from msgspec import to_builtins
 
-from parity.artifact.store import read_artifact
-from parity.checks.differ import MISSING, differences
-from parity.jsontext import dump, parse
+from parity.base.jsontext import dump, parse
+from parity.model.differ import MISSING, differences
+from parity.store.artifacts import read_artifact
 
 VERSIONS = sorted(path.parent for path in Path(__file__).parent.glob("v*/suite.toml"))
 pytestmark = pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)

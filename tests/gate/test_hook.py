@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from parity.adopt.scaffold import NOXFILE
+from parity.features.adopt.scaffold import NOXFILE
 from tests.support.workspace import needs_git, posix_only, toml
 
 pytestmark = needs_git

@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, given, settings
 
-from parity.golden.layout import parse, render, snapshot
-from parity.observe.record import Observer
+from parity.observe.observation import Observer
+from parity.store.goldens import parse, render, snapshot
 from tests.support.artifacts import ran, replay, save
 from tests.support.strategies import SAVED_FORMS, output_bytes
 from tests.support.workspace import ELSEWHERE, HERE, case, posix_only

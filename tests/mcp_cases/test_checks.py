@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from parity.cache import cache_root
-from parity.words import join
+from parity.base.cache import cache_root
+from parity.base.commandline import join
 from tests.mcp_cases.servers import PLAIN, TOOLS, call
 from tests.support.workspace import case, needs_node
 

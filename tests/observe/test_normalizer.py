@@ -3,12 +3,11 @@ import json
 import pytest
 from hypothesis import assume, given
 
-from parity.artifact.model import Counts
-from parity.jsontext import JsonError
-from parity.observe.decode import decode
-from parity.observe.output import Output
+from parity.base.jsontext import JsonError
+from parity.model.artifact import Counts
+from parity.model.policy import NoiseRule, Policy, Redaction
+from parity.observe.output import Output, decode
 from parity.observe.paths import PathNames
-from parity.policy import NoiseRule, Policy, Redaction
 from tests.support.strategies import output_bytes
 
 WINDOWS_PATHS = {"<TMPDIR>": [r"C:\t\w", r"C:\LONGNA~1\w"], "<ROOT>": [r"C:\my app"]}

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parity.errors import ParityError
-from parity.files import SavedText
-from parity.reference.code_checks import table_findings
-from parity.reference.code_table import find_code_table
-from parity.reference.exports import Export
-from parity.reference.page import Page
+from parity.base.errors import ParityError
+from parity.base.files import SavedText
+from parity.features.reference.code_checks import table_findings
+from parity.features.reference.code_table import find_code_table
+from parity.features.reference.exports import Export
+from parity.features.reference.page import Page
 
 HEAD = "| Code | Meaning | Comparable? | Remediation |\n| --- | --- | --- | --- |\n"
 A, C = "| `E_A` | First. | Yes | Mend it. |\n", "| `E_C` | Third. | No | Wait. |\n"

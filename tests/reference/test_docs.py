@@ -3,11 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parity.files import SavedText
-from parity.reference.cells import code
-from parity.reference.page import Page
-from parity.suite.model import Case
-from parity.visible import visible
+from parity.base.display import code_span, visible
+from parity.base.files import SavedText
+from parity.features.reference.page import Page
+from parity.model.case import Case
 from tests.support.workspace import case
 
 
@@ -121,4 +120,6 @@ def test_no_marked_table_is_not_a_pass(space):
 
 @given(st.text("a`|\\*<>&\n ", min_size=1, max_size=12))
 def test_any_text_stays_in_its_cell(text):
-    assert cells(f"| a | b |\n|-|-|\n| {code(text)} | end |") == [[[visible(text).strip(), "end"]]]
+    assert cells(f"| a | b |\n|-|-|\n| {code_span(text)} | end |") == [
+        [[visible(text).strip(), "end"]]
+    ]

@@ -2,8 +2,8 @@ import codecs
 
 import pytest
 
-from parity.errors import ParityError
-from parity.reference.exports import read_export
+from parity.base.errors import ParityError
+from parity.features.reference.exports import read_export
 
 BOTH = ["E_A", "E_B"]
 

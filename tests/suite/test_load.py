@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from parity.errors import ParityError
+from parity.base.errors import ParityError
 from parity.suite.load import load_suite
 from parity.suite.select import choose
 from tests.support.strategies import SAVED_FORMS

@@ -2,8 +2,9 @@
 
 import os
 
-from parity import platforms
-from parity.artifact.model import (
+from parity.base import platforms
+from parity.checks.baseline import check_baseline
+from parity.model.artifact import (
     FORMAT_VERSION,
     SCHEMA_VERSION,
     Artifact,
@@ -13,12 +14,11 @@ from parity.artifact.model import (
     Selection,
     TargetInfo,
 )
-from parity.artifact.store import write_artifact
-from parity.checks.baseline import check_baseline
-from parity.observe.record import Observer
+from parity.model.placeholders import fill_all
+from parity.observe.observation import Observer
+from parity.store.artifacts import write_artifact
 from parity.suite.contract import steps_of, view_of
 from parity.suite.load import load_suite
-from parity.suite.placeholders import fill_all
 
 
 def ran(stdout="", stderr="", exit_code=0, outcome="exited", paths=None, **fields):

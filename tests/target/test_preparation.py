@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from parity.errors import ParityError
-from parity.target.build import install_command
-from parity.target.manifest import Manifest
-from parity.target.node import _best, fits
+from parity.base.errors import ParityError
+from parity.targets.checkout import install_command
+from parity.targets.runtimes.node.manifest import Manifest
+from parity.targets.runtimes.node.provide import _best, fits
 from tests.support.workspace import case, needs_git, needs_node, toml
 
 PREPARE = {

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from parity.words import join
+from parity.base.commandline import join
 from tests.support.workspace import PUPPET, REPO, case, needs_git, needs_node, posix_only, toml
 
 SAYS = "import sys; print({!r})"

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from parity.cache import cache_root
-from parity.errors import ParityError
-from parity.run.wine.prefix import Prefix
-from parity.target.node import conda_node
+from parity.base.cache import cache_root
+from parity.base.errors import ParityError
+from parity.hosts.wine.prefix import Prefix
+from parity.targets.runtimes.node.provide import conda_node
 
 
 @pytest.fixture(scope="session")

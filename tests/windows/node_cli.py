@@ -2,7 +2,7 @@
 
 import psutil
 
-from parity.run.launch import MARKER
+from parity.process.launch import MARKER
 
 UNDER_WINE = ("--platform", "windows")
 _SOURCE = """

@@ -2,7 +2,7 @@
 
 import stat
 
-from parity.files import write_atomic
+from parity.base.files import write_atomic
 from tests.support.workspace import case, posix_only
 
 

@@ -7,9 +7,9 @@ from threading import Timer
 
 import pytest
 
-from parity.errors import ParityError
-from parity.files import remove_tree, write_atomic
-from parity.target.tools import find_executable
+from parity.base.errors import ParityError
+from parity.base.files import remove_tree, write_atomic
+from parity.targets.tools import find_executable
 from tests.support.processes import assert_ended, wait_until
 from tests.support.workspace import PUPPET, WINDOWS, case
 
@@ -82,7 +82,7 @@ def test_pathext_decides_and_the_current_folder_is_not_searched(space, monkeypat
 
 
 def test_short_and_long_names_are_one_placeholder(space):
-    from parity.run.windows_api import long_and_short
+    from parity.process.windows_api import long_and_short
 
     (temp := space.temp / "a rather long name").mkdir()
     long, short = long_and_short(str(temp))

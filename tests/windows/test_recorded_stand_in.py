@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from parity.cache import cache_root
+from parity.base.cache import cache_root
 from tests.support.workspace import HERE, REPO, Workspace, needs_node
 from tests.windows.node_cli import UNDER_WINE
 

@@ -5,13 +5,13 @@ import os
 
 import pytest
 
-from parity import words
-from parity.errors import ParityError
-from parity.run.spellings import as_stored
-from parity.run.windows_batch import batch_line, is_batch
-from parity.run.windows_status import exit_of
-from parity.run.wine.drives import Drives
-from parity.target.batch_shims import behind_batch_shim
+from parity.base import commandline
+from parity.base.errors import ParityError
+from parity.hosts.native import as_stored
+from parity.hosts.wine.drives import Drives
+from parity.process.windows_batch import batch_line, is_batch
+from parity.process.windows_status import exit_of
+from parity.targets.runtimes.node.manifest import behind_batch_shim
 
 DRIVES = Drives("/cache/drive_c")
 
@@ -40,7 +40,7 @@ def test_other_statuses_are_exit_codes(status):
     ],
 )
 def test_words_are_quoted_for_the_runtime_and_for_cmd(word, quoted):
-    assert words.windows_word(word) == quoted
+    assert commandline.windows_word(word) == quoted
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_words_are_quoted_for_the_runtime_and_for_cmd(word, quoted):
     ],
 )
 def test_a_windows_line_keeps_its_backslashes_and_apostrophes(line, expected):
-    assert words.split(line, windows=True) == expected
+    assert commandline.split(line, windows=True) == expected
 
 
 def test_a_batch_file_gets_operators_inside_quotes():

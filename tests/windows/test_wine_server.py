@@ -7,8 +7,8 @@ import sys
 import psutil
 import pytest
 
-from parity.cache import cache_root
-from parity.files import remove_tree
+from parity.base.cache import cache_root
+from parity.base.files import remove_tree
 from tests.support.processes import wait_until
 from tests.support.workspace import case, needs_node
 from tests.windows.node_cli import UNDER_WINE, node_suite

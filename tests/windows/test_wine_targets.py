@@ -7,9 +7,9 @@ import tarfile
 
 import pytest
 
-from parity.cache import cache_root
-from parity.files import remove_tree
-from parity.run.wine.stage import stage
+from parity.base.cache import cache_root
+from parity.base.files import remove_tree
+from parity.targets.runtimes.node.mirror import stage
 from tests.support.workspace import case, needs_node, posix_only
 from tests.windows.linked_project import RESOLVED, write_linked_project
 from tests.windows.node_cli import UNDER_WINE

@@ -4,9 +4,9 @@ import platform
 import sys
 from pathlib import Path
 
-from parity.cache import cache_root, digest, filled
-from parity.target.node import conda_node
-from parity.target.tools import run_tool
+from parity.base.cache import cache_root, digest, filled
+from parity.targets.runtimes.node.provide import conda_node
+from parity.targets.tools import run_tool
 
 _CPU = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 # Without install scripts some packages leave a stub, so those are taken from the platform's own.

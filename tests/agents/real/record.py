@@ -9,7 +9,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from parity.agents.transcript import events
+from parity.features.agents.transcript import events
 from tests.agents import quotes
 from tests.agents.real.install import NAMES, installed
 from tests.agents.real.lab import Lab

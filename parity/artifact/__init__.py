@@ -1,1 +1,0 @@
-"""The artifact: everything that one run of a suite saw, as JSON on disk."""

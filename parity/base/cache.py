@@ -1,0 +1,47 @@
+"""The per-user cache of Node builds, installed packages and build stamps."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from parity.base.files import remove_tree
+
+
+def cache_root() -> Path:
+    if chosen := os.environ.get("PARITY_CACHE"):
+        return Path(chosen).absolute()
+    from platformdirs import user_cache_path
+
+    return user_cache_path("cli-smoke-parity", appauthor=False)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other parity processes away from a cache entry."""
+    from filelock import FileLock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{path}.lock"):
+        yield
+
+
+def is_filled(folder: Path) -> bool:
+    return (folder / ".complete").exists()
+
+
+def filled(folder: Path, fill: Callable[[Path], object]) -> Path:
+    """The folder, filled once. One that an interrupted run left half full is made again."""
+    if not is_filled(folder):
+        with locked(folder):
+            if not is_filled(folder):
+                remove_tree(folder)
+                folder.mkdir(parents=True)
+                fill(folder)
+                (folder / ".complete").touch()
+    return folder

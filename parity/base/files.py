@@ -1,0 +1,159 @@
+"""Reading text files as people save them, and changing files without losing any."""
+
+import codecs
+import contextlib
+import os
+import re
+import shutil
+import stat
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from parity.base.errors import ParityError
+
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+_T = TypeVar("_T")
+_RETRY_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.5)
+
+
+class SavedText(NamedTuple):
+    """A file's text with its own line endings, and what it takes to save it the same way."""
+
+    text: str
+    encoding: str = "utf-8"
+    mark: bytes = b""
+
+    @property
+    def newline(self) -> str:
+        first = re.search(r"\r\n|\n|\r", self.text)
+        return first.group() if first else "\n"
+
+    @property
+    def clean(self) -> str:
+        return self.text.replace("\r\n", "\n").replace("\r", "\n")
+
+    def encode(self, text: str) -> bytes:
+        return self.mark + text.encode(self.encoding)
+
+
+def sniff_encoding(data: bytes) -> tuple[str, bytes]:
+    """The encoding that the first bytes imply, and the byte order mark if there is one."""
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding, mark
+    head = data[:16]
+    if len(head) >= 4 and len(data) % 2 == 0:
+        if all(head[0::2]) and not any(head[1::2]):
+            return "utf-16-le", b""
+        if all(head[1::2]) and not any(head[0::2]):
+            return "utf-16-be", b""
+    return "utf-8", b""
+
+
+def read_saved(path: Path, what: str) -> SavedText:
+    try:
+        data = path.read_bytes() if path.is_dir() else _patiently(path.read_bytes)
+    except OSError as error:
+        reason = "it is a folder" if path.is_dir() else error.strerror
+        raise ParityError(f"cannot read the {what} {path}: {reason}.") from None
+    encoding, mark = sniff_encoding(data)
+    try:
+        return SavedText(data[len(mark) :].decode(encoding), encoding, mark)
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise ParityError(
+            f"the {what} {path} is not {encoding.upper()} text: line {line} has the byte "
+            f"0x{error.object[error.start]:02X}. Save it as UTF-8."
+        ) from None
+
+
+def read_text(path: Path, what: str) -> str:
+    """The file's text with LF line endings, whatever its encoding mark and endings were."""
+    return read_saved(path, what).clean
+
+
+def write_atomic(path: Path, data: bytes) -> None:
+    """Replace the file in one step: a failure leaves the earlier file whole."""
+    try:
+        if path.exists() and not path.is_file() and not path.is_dir():
+            path.write_bytes(data)  # a device or a pipe must be written to, never replaced
+        else:
+            _replace(Path(os.path.realpath(path)), data)
+    except OSError as error:
+        raise ParityError(f"cannot write {path}: {error.strerror}.") from None
+
+
+def _replace(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.is_file():
+            shutil.copymode(path, draft)
+            if sys.platform == "win32":
+                os.chmod(path, stat.S_IWRITE)  # there a read-only file cannot be replaced
+        _patiently(lambda: os.replace(draft, path))
+    except BaseException:
+        with contextlib.suppress(OSError):
+            os.chmod(draft, stat.S_IRUSR | stat.S_IWUSR)
+            draft.unlink()
+        raise
+
+
+def remove_tree(path: str | Path) -> None:
+    """Delete a folder, read-only and briefly locked files included. Links are not followed."""
+    if sys.platform == "win32" and not os.path.abspath(path).startswith("\\\\"):
+        # Node makes paths past 260 characters, and names such as `con`, that only this form opens.
+        path = "\\\\?\\" + os.path.abspath(path)
+
+    def attempt() -> None:
+        try:
+            shutil.rmtree(path)
+        except OSError:
+            if os.path.lexists(path):
+                _make_writable(os.fspath(path))
+                shutil.rmtree(path)
+
+    _patiently(attempt, OSError)
+
+
+def _make_writable(path: str) -> None:
+    with contextlib.suppress(OSError):
+        status = os.lstat(path)
+        if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", None):
+            return
+        if stat.S_ISDIR(status.st_mode):
+            os.chmod(path, stat.S_IRWXU)
+            for name in os.listdir(path):
+                _make_writable(os.path.join(path, name))
+        elif sys.platform == "win32":
+            os.chmod(path, stat.S_IWRITE)
+
+
+def _patiently(action: Callable[[], _T], retried: type[OSError] = PermissionError) -> _T:
+    """On Windows a virus scanner or a dying process holds a file for a moment."""
+    for pause in _RETRY_PAUSES if sys.platform == "win32" else _RETRY_PAUSES[:2]:
+        try:
+            return action()
+        except retried:
+            time.sleep(pause)
+    return action()
+
+
+def shown(path: Path) -> str:
+    """The path as the user would type it from where they stand."""
+    absolute = Path(os.path.abspath(path))
+    return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else path)

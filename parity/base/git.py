@@ -1,0 +1,47 @@
+"""Calling git on a folder, whatever repository the caller's environment points at."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from parity.base.errors import ParityError
+
+# These only say how to reach a remote or find git itself; the rest can redirect it.
+_HARMLESS = ("GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL",
+             "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")  # fmt: skip
+
+
+def environment() -> dict[str, str]:
+    """This process's environment, less the GIT_* variables that a hook inherits."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_HARMLESS)
+    }
+
+
+def run(folder: Path, *args: str) -> str:
+    """Git's output, without the final newline."""
+    command = ["git", "--no-optional-locks", "-C", str(folder), *args]
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, env=environment(), check=False
+        )
+    except OSError as error:
+        raise ParityError(f"cannot run git: {error.strerror}. Put it on PATH.") from None
+    if done.returncode:
+        reason = done.stderr.decode(errors="replace").strip() or f"exit {done.returncode}"
+        raise ParityError(f"git {' '.join(args)} failed in {folder}: {reason}")
+    return os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def ask(folder: Path, *args: str) -> str | None:
+    """Like `run`, but None where there is no git, no repository or no answer."""
+    try:
+        return run(folder, *args)
+    except ParityError:
+        return None
+
+
+def commit_of(folder: Path, ref: str) -> str | None:
+    return ask(folder, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")

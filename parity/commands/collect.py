@@ -1,0 +1,88 @@
+"""Run a suite, write its artifact, and assert its baseline."""
+
+from pathlib import Path
+from typing import Annotated
+
+from parity.base.errors import ParityError
+from parity.base.files import shown
+from parity.checks.flakes import varying
+from parity.model.artifact import Artifact
+from parity.model.finding import Finding
+from parity.pipeline.gather import gather
+from parity.pipeline.plan import Plan, RunOptions, make_plan
+from parity.report.model import Report, by_case
+from parity.store.artifacts import PARTIAL_SUFFIX, read_artifact, write_artifact
+from parity.suite.names import check_name
+
+
+def collect(
+    options: RunOptions,
+    output: Annotated[
+        Path | None, "The artifact; .parity/artifacts/SUITE/LABEL.json by default."
+    ] = None,
+    label: Annotated[str | None, "This side's name; its platform by default."] = None,
+    shard: Annotated[str | None, "I/N: run the I-th of N parts of the suite."] = None,
+    repeat: Annotated[int | None, "Run N times, and report the fields that vary."] = None,
+) -> Report:
+    repeat = repeat or 1
+    plan = make_plan("collect", options, shard=shard)
+    if label:
+        check_name(label, "--label")
+    if output:
+        _check_output(plan, output)
+    if options.dry_run:
+        return plan.dry_run()
+    runs, notes = gather(plan, label=label, times=repeat)
+    artifact = next((run for run in runs if run.baseline), runs[0])  # a red run is the evidence
+    flakes, asides = _mark_flakes(artifact, runs)
+    path = plan.project.writable(output or _default_path(plan, artifact))
+    write_artifact(path, artifact)
+    report = plan.report(artifact, [*_red_cases(runs), *flakes])
+    report.warnings += [finding.message for finding in asides]
+    extra = [
+        *(["--repeat", str(repeat)] if repeat > 1 else []),
+        *(["--label", label] if label else []),
+    ]
+    report.rerun = plan.rerun(report.failed_cases, *extra)
+    report.notes += [*notes, f"Artifact: {shown(path)}"]
+    return report
+
+
+def _red_cases(runs: list[Artifact]) -> list[Finding]:
+    """Each case's baseline findings, from the first run in which it had any."""
+    found: dict[str, list[Finding]] = {}
+    for run in runs:
+        found = found | {c: f for c, f in by_case(run.baseline or ()).items() if c not in found}
+    return [finding for findings in found.values() for finding in findings]
+
+
+def _mark_flakes(artifact: Artifact, runs: list[Artifact]) -> tuple[list[Finding], list[Finding]]:
+    """What varies among the compared fields, and what varies elsewhere."""
+    flakes: list[Finding] = []
+    asides: list[Finding] = []
+    for position, record in enumerate(artifact.cases if len(runs) > 1 else ()):
+        for finding, compared in varying(artifact.label, [run.cases[position] for run in runs]):
+            (flakes if compared else asides).append(finding)
+            record.varies += [finding.path] if compared else []
+    return flakes, asides
+
+
+def _default_path(plan: Plan, artifact: Artifact) -> Path:
+    shard = f".shard-{artifact.shard.index}-of-{artifact.shard.count}" if artifact.shard else ""
+    suffix = PARTIAL_SUFFIX if artifact.is_filtered else ".json"
+    return plan.project.artifacts(plan.suite.name) / f"{artifact.label}{shard}{suffix}"
+
+
+def _check_output(plan: Plan, output: Path) -> None:
+    if output.is_dir():
+        raise ParityError(f"--output {output} is a folder. Name a file.")
+    if output.is_file() and (plan.selection.filtered or plan.selection.shard):
+        try:
+            earlier = read_artifact(output)
+        except ParityError:
+            return
+        if not (earlier.is_filtered or earlier.shard):
+            raise ParityError(
+                f"--output {output} holds a full run, and this run is only a part. Name another "
+                "file, or delete that one."
+            )

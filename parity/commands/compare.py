@@ -1,0 +1,186 @@
+"""Check that two or more artifacts agree."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from msgspec.structs import replace
+
+from parity.base import platforms
+from parity.base.errors import ParityError, suggestion
+from parity.base.flags import as_words
+from parity.checks.agreement import case_ids, check_agreement
+from parity.checks.eligibility import (
+    build_findings,
+    cautions,
+    fallback_cautions,
+    require_comparable,
+    require_platforms,
+)
+from parity.model.artifact import Artifact
+from parity.model.finding import Finding
+from parity.model.policy import Policy
+from parity.report import rerun
+from parity.report.model import Report, Row, Status, by_case
+from parity.store.artifacts import PARTIAL_SUFFIX
+from parity.store.sides import Source, name_sides, read_folder, read_named, read_source
+from parity.suite import stand_in
+from parity.suite.model import Suite
+from parity.suite.project import SuiteName, find_project, locate_suite
+
+
+@dataclass(frozen=True)
+class CompareOptions:
+    mac: Annotated[Path | None, "The artifact from macOS."] = None
+    windows: Annotated[Path | None, "The artifact from Windows."] = None
+    linux: Annotated[Path | None, "The artifact from Linux."] = None
+    artifact: Annotated[list[str], "An artifact, as [LABEL=]FILE."] = field(default_factory=list)
+    dir: Annotated[Path | None, "A folder to search for artifacts, at any depth."] = None
+    require: Annotated[str | None, "Platforms that must be there, such as macos,windows."] = None
+    allow_partial: Annotated[bool, "Accept filtered runs, and compare what they share."] = False
+    allow_different_builds: Annotated[bool, "Accept sides from different commits."] = False
+    suite: SuiteName = None
+
+
+def compare(options: CompareOptions) -> Report:
+    required = _required_platforms(options.require)
+    warnings: list[str] = []
+    sides = name_sides(_sources(options, warnings))
+    require_platforms(sides, required)
+    if recorded := _recording(options, sides):
+        sides[stand_in.RECORDING_SIDE] = recorded
+        warnings.append(stand_in.RECORDING_WARNING)
+    require_comparable(sides, allow_partial=options.allow_partial)
+    warnings += [*cautions(sides), *fallback_cautions(sides, _policies(sides, options))]
+    sides = _shared_cases(sides)
+    findings = [] if options.allow_different_builds else build_findings(sides)
+    findings += check_agreement(sides)
+    rows = grid_rows(sides, findings)
+    if not findings and all(row.skipped for row in rows):
+        raise ParityError("no case ran on two of these sides, so nothing was compared.")
+    first = next(iter(sides.values()))
+    suite = next((artifact.suite for artifact in sides.values() if artifact.suite), "artifacts")
+    subject = f"{suite} on {', '.join(sides)}" + f" ({first.caveat})" * bool(first.caveat)
+    report = Report("compare", subject, list(sides), rows, findings, warnings)
+    report.rerun = rerun.command("compare", as_words(options))
+    if findings:
+        _point_at_cases(report, options.suite or suite)
+    return report
+
+
+def _required_platforms(listed: str | None) -> list[str]:
+    names = [name.strip() for name in listed.split(",")] if listed else []
+    for name in names:
+        if name not in platforms.NAMES:
+            raise ParityError(
+                f"--require: {name!r} is not a platform. {suggestion(name, platforms.NAMES)}"
+            )
+    return names
+
+
+def _sources(options: CompareOptions, warnings: list[str]) -> list[Source]:
+    flagged = {"macos": options.mac, "windows": options.windows, "linux": options.linux}
+    sources = [read_source(path, label) for label, path in flagged.items() if path]
+    sources += map(read_named, options.artifact)
+    if sources and not options.dir:
+        return sources
+    if options.dir and not options.dir.is_dir():
+        raise ParityError(f"--dir {options.dir} is not a folder.")
+    suite = _suite_name(options.suite) if options.suite or not options.dir else ""
+    folder = options.dir or find_project().artifacts(suite)
+    paths = list(folder.rglob("*.json"))
+    if not options.dir and not options.allow_partial:
+        # Rerunning one case leaves such a file beside the full run.
+        paths = [path for path in paths if not path.name.endswith(PARTIAL_SUFFIX)] or paths
+    found = [
+        s for s in read_folder(paths, warnings) if not suite or s.artifact.suite in (suite, None)
+    ]
+    if not found:
+        raise ParityError(
+            f"there is no artifact in {folder}. Run `{rerun.command('collect')}` first."
+        )
+    return sources + found
+
+
+def _suite_name(wanted: str | None) -> str:
+    from parity.suite.load import suite_name
+
+    project = find_project()
+    try:
+        return suite_name(locate_suite(project, wanted))
+    except ParityError:
+        if wanted and project.artifacts(wanted).is_dir():
+            return wanted  # collected from a suite that was given by its path
+        raise
+
+
+def _shared_cases(sides: dict[str, Artifact]) -> dict[str, Artifact]:
+    """Without the cases that a filtered side left out on purpose."""
+    chosen = [{step["id"] for step in a.sequence} for a in sides.values() if a.is_filtered]
+    if not chosen:
+        return sides
+    shared = set.intersection(*chosen)
+    return {
+        side: replace(
+            artifact,
+            sequence=[step for step in artifact.sequence if step["id"] in shared],
+            cases=[record for record in artifact.cases if record.id in shared],
+        )
+        for side, artifact in sides.items()
+    }
+
+
+def grid_rows(sides: Mapping[str, Artifact], findings: Sequence[Finding]) -> list[Row]:
+    failures = by_case(findings)
+    ran = {s: {r.id for r in a.cases if r.outcome != "skipped"} for s, a in sides.items()}
+    rows = []
+    for case in case_ids(sides):
+        took_part = [side for side in sides if case in ran[side]]
+        blamed = {side for f in failures.get(case, ()) for side in f.sides or took_part}
+        compared = took_part if len(took_part) > 1 else []
+        statuses: list[Status] = [
+            "FAIL" if side in blamed else "pass" if side in compared else "skip" for side in sides
+        ]
+        rows.append(Row(case, statuses))
+    return rows
+
+
+def _policies(sides: Mapping[str, Artifact], options: CompareOptions) -> list[Policy]:
+    """The Node collector's files record none, so then the suite's is used."""
+    if recorded := [artifact.policy for artifact in sides.values() if artifact.policy]:
+        return recorded
+    suite = _suite_if_here(options.suite)
+    return [suite.policy] if suite else []
+
+
+def _point_at_cases(report: Report, wanted: str) -> None:
+    if suite := _suite_if_here(wanted):
+        report.source = suite.path
+        lines = {case: origin.line for case, origin in suite.origins.items()}
+        report.rows = [row._replace(line=lines.get(row.case, 1)) for row in report.rows]
+
+
+def _recording(options: CompareOptions, sides: Mapping[str, Artifact]) -> Artifact | None:
+    """Only for a lone run of the stand-in that compare found by itself.
+
+    Against a real target an old recording would hide a new regression, and whoever names
+    artifacts or requires platforms is asking about runs of their own.
+    """
+    (label, found), *others = sides.items()
+    named = options.mac or options.windows or options.linux or options.artifact or options.dir
+    if named or options.require or others or not found.caveat or label == stand_in.RECORDING_SIDE:
+        return None
+    path = (suite := _suite_if_here(options.suite)) and stand_in.recording(suite)
+    recorded = read_source(path).artifact if path else None
+    return recorded if recorded and recorded.caveat and recorded.run_id != found.run_id else None
+
+
+def _suite_if_here(wanted: str | None) -> Suite | None:
+    """The sides' suite. A compare job may have nothing but the artifacts."""
+    from parity.suite.load import load_suite
+
+    try:
+        return load_suite(locate_suite(find_project(), wanted))
+    except ParityError:
+        return None

@@ -1,0 +1,1 @@
+"""What a command needs beyond the pipeline. No feature imports another."""

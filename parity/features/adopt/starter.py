@@ -1,0 +1,139 @@
+"""Starter cases, made from what the CLI printed on two runs."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from parity.features.adopt.recipe import Recipe
+from parity.model.artifact import STREAMS, Record
+from parity.model.placeholders import VERSION
+
+# Each case's spellings, likeliest first.
+PROBES = {
+    "version": ("--version", "version", "-V"),
+    "help": ("--help", "help", "-h"),
+    "unknown-option": ("--no-such-option",),
+    "unknown-command": ("no-such-command",),
+}
+_VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)+(?:[-+]?[0-9A-Za-z]+(?:\.\w+)*)*")
+_ABSOLUTE_PATH = re.compile(r"(^|[\s'\"`(=\[])([A-Za-z]:)?/[\w.-]+/")
+_SYSTEM_WORDING = re.compile(r"no such file|the system cannot|\(os error", re.IGNORECASE)
+# Paths, versions and colour change from one machine or release to the next.
+_FICKLE = re.compile(r"(?<![\w<])/\w|\b[A-Za-z]:/|\d\.\d|\x1b")
+_MOST_INCLUDES = 2
+_MOST_COLUMNS = 80
+
+
+class Reply(NamedTuple):
+    """What one probe printed, each time."""
+
+    first: Record
+    second: Record
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {stream: getattr(self.first, f"{stream}_normalized") for stream in STREAMS}
+
+    @property
+    def steady(self) -> list[str]:
+        """The streams that were the same both times."""
+        return [
+            s for s, text in self.texts.items() if text == getattr(self.second, f"{s}_normalized")
+        ]
+
+    @property
+    def portable(self) -> list[str]:
+        """The steady streams with neither a folder of this machine nor its system's wording."""
+        local = (_ABSOLUTE_PATH, _SYSTEM_WORDING)
+        return [s for s in self.steady if not any(p.search(self.texts[s]) for p in local)]
+
+    @property
+    def is_plain(self) -> bool:
+        """It prints no path, so its fingerprint can be the same everywhere."""
+        shape = self.first.shape
+        counts = [getattr(shape, stream).backslash_count for stream in STREAMS if shape]
+        has_path = any(map(_ABSOLUTE_PATH.search, self.texts.values()))
+        return not (self.first.paths_printed or any(counts) or has_path)
+
+
+def starter_case(case_id: str, reply: Reply, version: str | None) -> dict[str, Any] | None:
+    """A case that asserts some of the reply. None if it was not an answer to that question."""
+    record, texts = reply.first, reply.texts
+    if any(r.outcome != "exited" or r.exit_code != record.exit_code for r in reply):
+        return None
+    if case_id == "version":
+        expect = _version_expectation(texts, version) if record.exit_code == 0 else {}
+    elif case_id == "help":
+        says_usage = re.search(r"\busage\b", "\n".join(texts.values()), re.IGNORECASE)
+        expect = _includes(reply, "usage") if record.exit_code == 0 or says_usage else {}
+    else:
+        expect = _includes(reply, "no-such") if record.exit_code else {}
+    if not (expect and reply.steady):
+        return None
+    expect |= {f"{s}_exact": "" for s in reply.steady if not texts[s]}
+    case: dict[str, Any] = {"id": case_id, "args": record.args}
+    case |= {"exit_code": record.exit_code} if record.exit_code else {}
+    case |= {"shape_parity": True} if reply.is_plain else {}
+    return case | {"comparable": reply.portable} | {f"expect.{k}": v for k, v in expect.items()}
+
+
+def _version_expectation(texts: dict[str, str], declared: str | None) -> dict[str, Any]:
+    for stream, text in texts.items():
+        if found := _VERSION.search(text):
+            # <VERSION> comes from package.json where there is one, and the CLI may disagree.
+            number = VERSION if declared in (None, found[0]) else found[0]
+            before = text[: found.start()]
+            if found.end() == len(text) and "\n" not in before:
+                return {f"{stream}_exact": before + number}
+            return {f"{stream}_includes": [before.rpartition("\n")[2] + number]}
+    return {}
+
+
+def _includes(reply: Reply, telling: str) -> dict[str, Any]:
+    """A few lines of each stream, those with the telling word first."""
+    expect = {}
+    for stream, text in reply.texts.items():
+        again = getattr(reply.second, f"{stream}_normalized")
+        usable = [
+            line
+            for line in dict.fromkeys(map(_opening, text.split("\n")))
+            if re.search(r"\w{3}", line) and line in again and not _FICKLE.search(line)
+            and not any(name in line for name in reply.first.paths_printed)
+        ]  # fmt: skip
+        usable.sort(key=lambda line: telling not in line.lower())
+        if usable:
+            expect[f"{stream}_includes"] = usable[:_MOST_INCLUDES]
+    return expect
+
+
+def _opening(line: str) -> str:
+    """Whole words, up to a column's padding or a message of the operating system."""
+    start = _SYSTEM_WORDING.split(line.strip().partition("  ")[0])[0].rstrip()
+    return start if len(start) <= _MOST_COLUMNS else start[:_MOST_COLUMNS].rpartition(" ")[0]
+
+
+def suite_text(recipe: Recipe, cases: Sequence[dict[str, Any]]) -> str:
+    target = dict(recipe.target)
+    for case in cases:
+        if case["id"] == "version" and case["args"] != ["--version"]:
+            target["version_args"] = case["args"]
+    tables = [
+        f"# Started from what {recipe.name} printed. Add a [[case]] for each command that matters.",
+        _table("[target]", target),
+        "# To compare failures by a code and not by their wording, say where the code is:\n"
+        "# [errors]\n# pattern = '^error\\[(\\w+)\\]'",
+    ]
+    if recipe.toolchain == "python":
+        comment = "# Python ends its lines with CRLF on Windows.\n[shape]"
+        tables.append(_table(comment, {"native_newlines": True}))
+    if recipe.env:
+        comment = "# The checkout's source runs, whichever copy is installed.\n[defaults.env]"
+        tables.append(_table(comment, recipe.env))
+    return "\n\n".join([*tables, *(_table("[[case]]", case) for case in cases)]) + "\n"
+
+
+def _table(header: str, keys: dict[str, Any]) -> str:
+    # JSON's strings, lists and booleans are TOML too, once DEL is escaped.
+    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items())
+    return "\n".join([header, *lines]).replace("\x7f", "\\u007f")

@@ -1,0 +1,58 @@
+"""What an adapter provides, and what it is given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from parity.features.agents.sandbox import AgentSandbox
+from parity.features.agents.transcript import Transcript
+
+Streams = Mapping[str, str]  # by the names that `AgentSandbox.run` gave them
+
+
+class Server(NamedTuple):
+    """The entry for the agent's MCP configuration."""
+
+    name: str
+    command: str
+    args: list[str]
+    env: dict[str, str]
+
+
+class Endpoint(NamedTuple):
+    """A model API in place of the agent's own."""
+
+    url: str  # without /v1
+    key: str
+
+
+class Assignment(NamedTuple):
+    server: Server
+    prompt: str
+    model: str | None
+    endpoint: Endpoint | None  # always with a model
+
+
+class Agent(ABC):
+    name: str
+    commands: tuple[str, ...]  # its names on PATH
+    version_pattern: str  # tells its `--version` from another program's; the group is the version
+    key_variables: tuple[str, ...] = ("*_API_KEY",)  # globs for what it takes from the caller
+    waits_for_server: float | None = None  # seconds, where no setting makes it wait longer
+
+    @abstractmethod
+    def logins(self, home: Path, env: Mapping[str, str]) -> dict[str, Path]:
+        """The user's login files, by where each goes in a private home."""
+
+    def read_login(self, path: Path) -> bytes:
+        """The file, without any settings or history that it also holds."""
+        return path.read_bytes()
+
+    @abstractmethod
+    def run(self, assignment: Assignment, sandbox: AgentSandbox) -> None:
+        """Configure the agent with only the server and none of its own tools, and run it."""
+
+    @abstractmethod
+    def read(self, streams: Streams, server: str) -> Transcript:
+        """What the run's output says. It starts nothing, so recordings can be replayed."""

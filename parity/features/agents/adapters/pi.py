@@ -1,0 +1,68 @@
+"""The pi coding agent."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from parity.features.agents.adapter import Agent, Assignment, Streams
+from parity.features.agents.sandbox import AgentSandbox
+from parity.features.agents.transcript import Call, Transcript, call_of, events, text_of
+
+
+class Pi(Agent):
+    name = "pi"
+    commands = ("pi",)
+    version_pattern = r"^(\d+\.\d+\.\d+\S*)$"
+    waits_for_server = 10
+
+    def logins(self, home: Path, env: Mapping[str, str]) -> dict[str, Path]:
+        folder = Path(env.get("PI_CODING_AGENT_DIR") or home / ".pi/agent")
+        return {".pi/agent/auth.json": folder / "auth.json"}
+
+    def run(self, assignment: Assignment, sandbox: AgentSandbox) -> None:
+        server = assignment.server
+        entry = {"command": server.command, "args": server.args, "env": server.env}
+        entry["exposure"] = "direct"  # else the model sees one tool that runs code
+        sandbox.write(".pi/agent/mcp.json", {"mcpServers": {server.name: entry}})
+        sandbox.env |= {
+            "PI_CODING_AGENT_DIR": str(sandbox.home / ".pi/agent"),
+            "PI_OFFLINE": "1",
+            "PI_SKIP_VERSION_CHECK": "1",
+            "PI_TELEMETRY": "0",
+        }
+        model = ["--model", assignment.model] if assignment.model else []
+        if endpoint := assignment.endpoint:
+            sandbox.env["PARITY_MODEL_KEY"] = endpoint.key
+            provider = {
+                "baseUrl": f"{endpoint.url}/v1",
+                "api": "openai-completions",
+                "apiKey": "${PARITY_MODEL_KEY}",
+                "models": [{"id": assignment.model}],
+            }
+            sandbox.write(".pi/agent/models.json", {"providers": {"parity": provider}})
+            model += ["--provider", "parity"]
+        sandbox.run(
+            *("-p", "--mode", "json", "--no-session", "--no-skills", "--no-context-files"),
+            *("--no-builtin-tools", "--tools", f"mcp__{server.name}__*", *model),
+            stdin=assignment.prompt,
+        )
+
+    def read(self, streams: Streams, server: str) -> Transcript:
+        told = Transcript()
+        calls: dict[str, Call] = {}
+        for event in events(streams["agent.stdout"]):
+            kind = event.get("type")
+            if kind == "tool_execution_start":
+                call = call_of(event["toolName"], f"mcp__{server}__", event["args"])
+                calls[event["toolCallId"]] = call
+            elif kind == "tool_execution_end":
+                error = text_of(event["result"].get("content")) if event["isError"] else None
+                calls[event["toolCallId"]].error = error
+            elif kind == "message_end" and (message := event["message"])["role"] == "assistant":
+                told.answer = text_of(message["content"])
+                failed = message["stopReason"] in ("error", "aborted")  # it still exits 0
+                told.model_error = (message.get("errorMessage") or "error") if failed else ""
+        told.calls = list(calls.values())
+        return told
+
+
+AGENT = Pi()

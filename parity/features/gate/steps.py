@@ -1,0 +1,157 @@
+"""Which steps the gate has, and running one with its output going straight to the user."""
+
+import contextlib
+import hashlib
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from parity.base import commandline, git
+from parity.base.errors import ParityError, suggestion
+from parity.features.reference.regions import marked_pages
+from parity.process.windows_batch import command_for
+from parity.suite.load import load_suite
+from parity.suite.project import Project, locate_suite, suites_in
+from parity.targets.checkout import PREPARE
+from parity.targets.tools import find_executable
+
+PYTHON = "<PYTHON>"
+PARITY = (sys.executable, "-P", "-m", "parity")
+_REFUSED_TASKS = {
+    "drift": "it reaches the network",
+    "agents": "it needs logins and its results vary",
+    "check": "it is the gate itself",
+    "init": "it writes files",
+    "install-hooks": "it writes files",
+}
+_REFUSED_FLAGS = {
+    "--update": "it rewrites what it should check",
+    **dict.fromkeys(("--dry-run", "--dry", "--help", "-h", "--list", "-l", "--version", "-V"),
+                    "it checks nothing"),
+}  # fmt: skip
+_WRITE_UNLESS_CHECKING = ("docs", "sync-error-codes")
+_CLEAN_UP_SECONDS = 10
+
+
+class Step(NamedTuple):
+    name: str
+    argv: list[str]
+    task_words: list[str]  # empty for an outside command
+
+
+def gate_steps(project: Project, tasks: Sequence[str]) -> list[Step]:
+    """Every step, each known to be valid before the first one runs."""
+    if project.settings.check is None:
+        return [_task_step(line, tasks) for line in _default_lines(project)]
+    steps = [
+        _task_step(commandline.split(step, windows=True), tasks)
+        if isinstance(step, str)
+        else _command(step)
+        for step in project.settings.check  # split the same way on every platform
+    ]
+    if not steps:
+        raise ParityError("the check setting has no step. Add one, or remove it for the defaults.")
+    return steps
+
+
+def _default_lines(project: Project) -> Iterator[list[str]]:
+    named: dict[Path, list[str]] = {
+        path.resolve(): ["--suite", name] for name, path in suites_in(project.cases).items()
+    }
+    if project.settings.suite or not named:
+        named.setdefault(locate_suite(project, None).resolve(), [])
+    suites = [(load_suite(path), flags) for path, flags in named.items()]
+    offline = [(suite, flags) for suite, flags in suites if any(not c.live for c in suite.cases)]
+    if not offline:
+        raise ParityError(f"no suite in {project.cases} has a case that runs offline.")
+    for suite, flags in suites:
+        if (errors := suite.file.errors) and (errors.sources or errors.page):
+            yield ["sync-error-codes", "--check", *flags]
+    if any(marked_pages(project)):
+        yield ["docs", "--check"]
+    for suite, flags in offline:
+        yield ["collect", *flags]
+        if any(suite.golden_folder.rglob("*.golden")):
+            yield ["golden", *flags]
+        yield ["audit", *flags]
+
+
+def _task_step(line: list[str], tasks: Sequence[str]) -> Step:
+    task, where = "".join(line[:1]), f"the check step {' '.join(line)!r}"
+    if reason := _REFUSED_TASKS.get(task):
+        raise ParityError(f"{where} cannot be part of the gate: {reason}.")
+    if task not in tasks:
+        hint = suggestion(task, set(tasks) - _REFUSED_TASKS.keys())
+        raise ParityError(f"{where} names no task. {hint} Write another command as a list.")
+    for flag in _REFUSED_FLAGS.keys() & line:
+        raise ParityError(f"{where} cannot have {flag}: {_REFUSED_FLAGS[flag]}.")
+    if task in _WRITE_UNLESS_CHECKING and "--check" not in line:
+        raise ParityError(f"{where} would write files. Add --check.")
+    return Step(" ".join(line), [*PARITY, *line], line)
+
+
+def _command(command: list[str]) -> Step:
+    if not command or not command[0]:
+        raise ParityError("a check step names no command. Give it one, or remove it.")
+    name = " ".join(command).removeprefix(f"{PYTHON} -m ").replace(PYTHON, "python")
+    return Step(name, [sys.executable if word == PYTHON else word for word in command], [])
+
+
+def gate_environment() -> dict[str, str]:
+    """Nothing in it can point git elsewhere or turn a check into an update."""
+    dropped = ("UPDATE_GOLDEN", "PARITY_PROJECT")
+    inherited = {name: value for name, value in git.environment().items() if name not in dropped}
+    return inherited | {PREPARE: "1"}
+
+
+def run_step(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> str | None:
+    """Why the command failed, or None if it did not."""
+    named = str(folder / argv[0]) if os.path.dirname(argv[0]) else argv[0]
+    if (program := find_executable(named, path=env.get("PATH"))) is None:
+        return f"could not start: there is no program {argv[0]}"
+    try:
+        process = subprocess.Popen(
+            command_for([program, *argv[1:]]), cwd=folder, env=env, stdin=subprocess.DEVNULL
+        )
+    except (OSError, ValueError) as error:
+        return f"could not start: {getattr(error, 'strerror', None) or error}"
+    try:
+        code = process.wait()
+    except BaseException:
+        _end(process.pid)
+        raise
+    if code == 0:
+        return None
+    return f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
+
+
+def _end(pid: int) -> None:
+    """Ask first, so that a task can remove its sandboxes."""
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        step = psutil.Process(pid)
+        family = [step, *step.children(recursive=True)]
+        if os.name != "nt":  # there the step has had the same Ctrl-C, and terminate would kill
+            step.terminate()
+        psutil.wait_procs([step], _CLEAN_UP_SECONDS)
+        for process in family:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+
+
+def tracked_changes(folder: Path) -> dict[str, str]:
+    """A digest of each tracked file that differs from the index. Empty outside a repository."""
+    listed = git.ask(folder, "ls-files", "--modified", "-z") or ""
+    return {name: _digest(folder / name) for name in listed.split("\0") if name}
+
+
+def _digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return ""

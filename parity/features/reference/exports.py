@@ -1,0 +1,90 @@
+"""Reading a source file's error codes without running it."""
+
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from parity.base import jsontext
+from parity.base.display import quote
+from parity.base.errors import ParityError
+from parity.base.files import read_text, shown
+from parity.features.reference.entries import Entry, NoExport, Unreadable, choose_export
+
+_SCRIPTS = (".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx")
+_CODE = re.compile(r"[^\s`|]+")
+
+
+class Export(NamedTuple):
+    path: Path
+    codes: list[str]  # in source order, each once
+    by_name: dict[str, str]
+
+
+def read_export(path: Path, name: str) -> Export:
+    """All of the codes, or an error. A part of them would make the check pass wrongly."""
+    text = read_text(path, "source of the error codes")
+    try:
+        entries = _entries(path, text, name)
+        _check(entries)
+    except NoExport as error:
+        raise ParityError(f"{shown(path)} {error}") from None
+    except Unreadable as error:
+        place = f"{shown(path)}:{error.line}" if error.line else shown(path)
+        raise ParityError(
+            f"{place}: cannot read all of {name or 'the codes'}: {error}. Write each code as a "
+            "literal, or point --source at a JSON list of them."
+        ) from None
+    if not entries:
+        raise ParityError(f"{shown(path)}: {name or 'the export'} holds no code.")
+    pairs = [(entry.name, entry.name if entry.code is None else entry.code) for entry in entries]
+    codes = list(dict.fromkeys(code for _, code in pairs))
+    return Export(path, codes, {key: code for key, code in pairs if key})
+
+
+def _entries(path: Path, text: str, name: str) -> list[Entry]:
+    suffix = path.suffix.lower()
+    if suffix in _SCRIPTS:
+        from parity.features.reference.script_exports import script_entries
+
+        return script_entries(text, name, jsx="t" not in suffix or suffix == ".tsx")
+    if suffix in (".py", ".pyi"):
+        from parity.features.reference.python_exports import python_entries
+
+        return python_entries(text, name)
+    if suffix == ".json":
+        return _json_entries(text, name)
+    raise NoExport("is not TypeScript, JavaScript, Python or JSON, by its suffix.")
+
+
+def _check(entries: list[Entry]) -> None:
+    seen: dict[str, str | None] = {}
+    any_valued = any(entry.code is not None for entry in entries)
+    for name, code, line in entries:
+        if code is None and any_valued:
+            raise Unreadable(line, f"{name} states no value, though other members do")
+        if code is not None and not (_CODE.fullmatch(code) and code.isprintable()):
+            raise Unreadable(line, f"{quote(code)} is not a code, which is one word")
+        if name and seen.setdefault(name, code) != code:
+            raise Unreadable(line, f"{name} is given two values")
+
+
+def _json_entries(text: str, name: str) -> list[Entry]:
+    try:
+        value = jsontext.parse(text)
+    except jsontext.JsonError as error:
+        raise NoExport(f"{error}.") from None
+    if isinstance(value, dict):
+        holders = [key for key, item in value.items() if isinstance(item, list | dict)]
+        if holders:
+            value = value[choose_export(name, holders, holders)]
+    if not isinstance(value, list | dict):
+        raise NoExport("is not a JSON list or object of codes.")
+    pairs = value.items() if isinstance(value, dict) else (("", item) for item in value)
+    return [Entry(key, _json_code(item), 0) for key, item in pairs]
+
+
+def _json_code(item: Any) -> str:
+    code = item.get("code") if isinstance(item, dict) else item
+    if isinstance(code, bool) or not isinstance(code, str | int):
+        raise Unreadable(0, f"{quote(item)} is not a code")
+    return str(code)

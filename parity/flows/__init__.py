@@ -1,1 +1,0 @@
-"""The pipeline, put together once for each task: options in, a report out."""

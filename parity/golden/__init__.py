@@ -1,1 +1,0 @@
-"""Golden files: a case's exact result, pinned as text."""

@@ -1,0 +1,166 @@
+"""A private Wine prefix, and the server that all runs on it share."""
+
+import os
+import re
+import select
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+from parity.base.cache import cache_root, digest, filled, locked
+from parity.base.console import status
+from parity.base.errors import ParityError
+from parity.base.files import remove_tree
+
+_INSTALL = (
+    "Install it with `sudo apt-get install --no-install-recommends wine wine64` (Debian, Ubuntu) "
+    "or your distribution's wine package."
+)
+_OLDEST = 8
+_PATIENCE_SECONDS = 300
+# No .NET or browser download, no desktop menu entries, and no debugger waiting on a crash.
+_DISABLED = "mscoree,mshtml=;winemenubuilder.exe=;winedbg.exe="
+
+
+class Prefix:
+    """One per Wine version, because Wine rewrites a prefix that another version made."""
+
+    def __init__(self) -> None:
+        self.wine, self._server = _programs()
+        release, self.major = _version(self.wine)
+        self.folder = (cache_root() / "wine" / digest(release, self.wine)).resolve()
+        self.drive_c = self.folder / "prefix" / "drive_c"
+        self.temp = self.drive_c / "Temp"
+        # Nothing else of the caller's: no display, and no WINEPREFIX or WINESERVER of theirs.
+        self.env = {n: os.environ[n] for n in ("PATH", "LD_LIBRARY_PATH") if n in os.environ} | {
+            "WINEPREFIX": str(self.drive_c.parent),
+            "WINEDEBUG": "-all",
+            "WINEDLLOVERRIDES": _DISABLED,
+            "HOME": str(self.folder / "home"),  # Wine links Documents and Desktop to it
+            "USER": "parity",
+            "LC_ALL": "C.UTF-8",  # the encoding of file names
+        }
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Keep the server up. The last run to leave stops it."""
+        filled(self.folder, self._create)
+        door = self.folder / "door"  # so that no run joins a server that is being stopped
+        with (self.folder / "users").open("wb") as users, ExitStack() as keeper:
+            try:
+                with locked(door):
+                    _hold(users, alone=False)
+                    self.temp.mkdir(exist_ok=True)
+                    keeper.enter_context(self._keeper())
+                yield
+            finally:
+                with locked(door), users:
+                    keeper.close()
+                    if _hold(users, alone=True):
+                        self._stop()
+                        remove_tree(self.temp)  # a run that was killed leaves its sandboxes
+
+    @contextmanager
+    def _keeper(self) -> Iterator[None]:
+        """An idle cmd.exe, which starts Wine's services so that no case becomes their parent.
+
+        It ends with its input, so even a run that is killed leaves no server for long.
+        """
+        with subprocess.Popen(
+            [self.wine, r"C:\windows\system32\cmd.exe", "/d"],
+            cwd=self.folder,
+            env=self.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        ) as process:
+            try:
+                assert process.stdout is not None
+                greeted = select.select([process.stdout], [], [], _PATIENCE_SECONDS)[0]
+                if not (greeted and process.stdout.read(1)):
+                    raise ParityError(f"Wine does not start. Delete {self.folder} and try again.")
+                yield
+            finally:
+                process.kill()
+
+    def _create(self, folder: Path) -> None:
+        status(f"Creating a Wine prefix in {folder}")
+        (folder / "home").mkdir()
+        try:
+            # Node refuses the Windows 7 that Wine 8 reports by default.
+            for step in ["wineboot", "--init"], ["winecfg", "-v", "win10"]:
+                if problem := self._run(self.wine, *step):
+                    raise ParityError(f"`wine {' '.join(step)}` failed: {problem}. {_INSTALL}")
+        finally:
+            self._stop()
+
+    def _stop(self) -> None:
+        """The server is found through WINEPREFIX, so no other is touched.
+
+        SIGKILL would be quicker, but leaves Wine's services running.
+        """
+        self._run(self._server, "--kill")
+        self._run(self._server, "--wait")
+
+    def _run(self, *argv: str) -> str | None:
+        """What went wrong, if anything did. Services would hold a pipe open, hence the file."""
+        log = self.folder / "log"
+        with log.open("wb") as file:
+            try:
+                code = subprocess.call(
+                    argv,
+                    cwd=self.folder,
+                    env=self.env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=file,
+                    stderr=file,
+                    start_new_session=True,
+                    timeout=_PATIENCE_SECONDS,
+                )
+            except subprocess.TimeoutExpired:
+                return f"it took more than {_PATIENCE_SECONDS} s"
+        return (log.read_text(errors="replace").strip()[-500:] or f"exit {code}") if code else None
+
+
+def _hold(file: IO[bytes], *, alone: bool) -> bool:
+    """Lock the file until it closes, if that can be done at once."""
+    if sys.platform == "win32":
+        raise NotImplementedError
+    import fcntl
+
+    try:
+        fcntl.flock(file, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _programs() -> tuple[str, str]:
+    wine = shutil.which("wine") or shutil.which("wine64")
+    if wine is None:
+        raise ParityError(f"--platform windows needs Wine, and PATH has no wine. {_INSTALL}")
+    beside = os.pathsep.join([os.path.dirname(wine), os.path.dirname(os.path.realpath(wine))])
+    server = shutil.which("wineserver", path=beside) or shutil.which("wineserver")
+    if server is None:
+        raise ParityError(f"there is no wineserver beside {wine} or on PATH. {_INSTALL}")
+    return os.path.abspath(wine), os.path.abspath(server)
+
+
+def _version(wine: str) -> tuple[str, int]:
+    try:
+        said = subprocess.run(
+            [wine, "--version"], stdin=subprocess.DEVNULL, capture_output=True, check=False
+        ).stdout.decode(errors="replace")
+    except OSError as error:
+        raise ParityError(f"cannot run {wine}: {error.strerror}. {_INSTALL}") from None
+    if (found := re.search(r"wine-(\d+).*", said)) is None:
+        raise ParityError(f"`{wine} --version` reports no version of Wine. {_INSTALL}")
+    if int(found[1]) < _OLDEST:
+        raise ParityError(f"{wine} is {found[0]}. --platform windows needs {_OLDEST} or later.")
+    return found[0], int(found[1])

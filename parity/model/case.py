@@ -1,0 +1,85 @@
+"""A case: what to run, and what must hold."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import UNSET, UnsetType
+
+from parity.base.tomlkeys import Keys, doc
+
+NO_FIXTURE = ("none", "empty")
+
+
+Comparable = Literal["stdout", "stderr", "stdout_json", "failure"]
+
+
+JsonMode = Literal["document", "lines", "embedded"]
+
+
+McpMethod = Literal["tools/list", "resources/list", "resources/templates/list", "prompts/list"]
+
+
+class McpRequest(Keys, frozen=True):
+    method: Annotated[McpMethod | None, doc("What to list, across all pages.")] = None
+    tool: Annotated[str, doc("The tool to call.")] = ""
+    arguments: Annotated[dict[str, Any], doc("The tool's arguments.")] = {}
+    handshake: Annotated[
+        Literal["initialize", "discover"], doc("`discover` opens the stateless 2026 protocol.")
+    ] = "initialize"
+    shutdown_code: Annotated[int, doc("The server's exit code once its input closes.")] = 0
+
+
+class Sweep(Keys, frozen=True):
+    var: Annotated[str, doc("The variable that takes each value.")]
+    file: Annotated[str, doc("The values, one a line, from the suite's folder.")]
+    jobs: Annotated[int, doc("Most runs at once; 0 for no bound.", ge=0)] = 0
+    rate: Annotated[float, doc("Most runs started in a second; 0 for no bound.", ge=0)] = 0
+
+
+class Expect(Keys, frozen=True):
+    stdout_exact: Annotated[str | None, doc("The whole normalized stdout.")] = None
+    stderr_exact: Annotated[str | None, doc("The whole normalized stderr.")] = None
+    stdout_includes: Annotated[list[str], doc("Texts that normalized stdout holds.")] = []
+    stderr_includes: Annotated[list[str], doc("Texts that normalized stderr holds.")] = []
+    stderr_code: Annotated[str | None, doc("The failure's code, found by `[errors]`.")] = None
+    stdout_json: Annotated[Any | UnsetType, doc("The JSON on stdout, once projected.")] = UNSET
+    stdout_json_text: Annotated[str, doc("The same as JSON text, which can hold `null`.")] = ""
+    stdout_schema: Annotated[
+        str | dict[str, Any] | None, doc("A JSON Schema for stdout, inline or a file's path.")
+    ] = None
+
+
+class Case(Keys, frozen=True):
+    id: Annotated[str, doc("Letters, digits, `.`, `_` and `-`; also a file name.")]
+    args: Annotated[list[str], doc("The CLI's arguments.")] = []
+    exit_code: Annotated[int | None, doc("Else what the golden says, else 0.")] = None
+    fixture: Annotated[str, doc("`none`, `empty`, or a folder in `fixtures/`.")] = "none"
+    files: Annotated[dict[str, str], doc("Text files to write into the sandbox first.")] = {}
+    shape_parity: Annotated[bool, doc("Count CRLFs and backslashes, and compare them.")] = False
+    comparable: Annotated[list[Comparable] | None, doc("What `compare` holds equal.")] = None
+    expect: Annotated[Expect, doc("The baseline.")] = Expect()
+    json: Annotated[JsonMode, doc("How stdout holds its JSON.")] = "document"
+    projection: Annotated[str, doc("The `[projections]` entry for its JSON.")] = ""
+    stdin: Annotated[str | None, doc("Text for standard input; else it is empty.")] = None
+    env: Annotated[dict[str, str], doc("Variables to set.")] = {}
+    pass_env: Annotated[list[str], doc("Variables to pass on from the caller.")] = []
+    secret_env: Annotated[list[str], doc("Variables to pass on and mask in all output.")] = []
+    before: Annotated[list[list[str]], doc("CLI arguments to run first; each must exit 0.")] = []
+    timeout: Annotated[float, doc("Seconds for each command.", gt=0, le=1e6)] = 15
+    groups: Annotated[list[str], doc("Names for `--group`.")] = []
+    cwd: Annotated[str, doc("The working folder.")] = "<TMPDIR>"
+    platforms: Annotated[
+        list[Literal["linux", "macos", "windows"]], doc("Where it runs; elsewhere it is skipped.")
+    ] = []
+    formats: Annotated[list[str], doc("One run for each of these `[formats]`.")] = []
+    per_format: Annotated[dict[str, dict[str, Any]], doc("Case keys for one format only.")] = {}
+    golden: Annotated[
+        Literal["shared", "per-platform", "none"], doc("Which golden files the case has.")
+    ] = "shared"
+    pin_files: Annotated[bool, doc("Pin and compare the files left in `<TMPDIR>`.")] = False
+    chain: Annotated[str, doc("Cases of one chain run in order, in one sandbox.")] = ""
+    capture: Annotated[dict[str, str], doc("Variables for later steps, by JSONPath.")] = {}
+    live: Annotated[bool, doc("It reaches the network, so only `drift` runs it.")] = False
+    stable: Annotated[bool, doc("`drift --compare` also holds its values equal.")] = False
+    new_only: Annotated[bool, doc("`drift --compare` skips the old build.")] = False
+    sweep: Annotated[Sweep | None, doc("Run it once for each value in a file.")] = None
+    mcp: Annotated[McpRequest | None, doc("Speak MCP to the target over stdio.")] = None

@@ -1,0 +1,98 @@
+"""The Win32 calls that the standard library lacks: Job Objects and 8.3 names."""
+
+import ctypes
+import sys
+from ctypes import wintypes
+from typing import Any
+
+assert sys.platform == "win32"
+
+_PROCESS_ID_LIST, _EXTENDED_LIMITS = 3, 9  # JOBOBJECTINFOCLASS
+_NO_CRASH_DIALOG, _KILL_ON_CLOSE = 0x400, 0x2000
+_ERROR_MORE_DATA = 234
+_LONGEST_PATH = 32768
+
+
+class _Limits(ctypes.Structure):
+    """JOBOBJECT_EXTENDED_LIMIT_INFORMATION, of which only the flags are set."""
+
+    _fields_ = (
+        ("time_limits", ctypes.c_int64 * 2),
+        ("flags", wintypes.DWORD),
+        ("working_set", ctypes.c_size_t * 2),
+        ("process_limit", wintypes.DWORD),
+        ("affinity", ctypes.c_size_t),
+        ("classes", wintypes.DWORD * 2),
+        ("io_counters", ctypes.c_uint64 * 6),
+        ("memory", ctypes.c_size_t * 4),
+    )
+
+
+class _Members(ctypes.Structure):
+    """JOBOBJECT_BASIC_PROCESS_ID_LIST."""
+
+    _fields_ = (
+        ("assigned", wintypes.DWORD),
+        ("listed", wintypes.DWORD),
+        ("ids", ctypes.c_size_t * 256),
+    )
+
+
+def _declare(library: str, name: str, result: Any, *arguments: Any) -> Any:
+    prototype = ctypes.WINFUNCTYPE(result, *arguments, use_last_error=True)
+    return prototype((name, ctypes.WinDLL(library)))
+
+
+_H, _N, _P, _OK = wintypes.HANDLE, wintypes.DWORD, wintypes.LPVOID, wintypes.BOOL
+_create = _declare("kernel32", "CreateJobObjectW", _H, _P, _P)
+_configure = _declare("kernel32", "SetInformationJobObject", _OK, _H, _N, _P, _N)
+_query = _declare("kernel32", "QueryInformationJobObject", _OK, _H, _N, _P, _N, _P)
+_assign = _declare("kernel32", "AssignProcessToJobObject", _OK, _H, _H)
+_terminate = _declare("kernel32", "TerminateJobObject", _OK, _H, _N)
+_close = _declare("kernel32", "CloseHandle", _OK, _H)
+_short_path = _declare("kernel32", "GetShortPathNameW", _N, wintypes.LPCWSTR, _P, _N)
+_long_path = _declare("kernel32", "GetLongPathNameW", _N, wintypes.LPCWSTR, _P, _N)
+# Popen closes the main thread's handle, so ResumeThread is out of reach.
+_resume = _declare("ntdll", "NtResumeProcess", wintypes.LONG, _H)
+
+
+def _checked(result: Any) -> Any:
+    if not result:
+        raise ctypes.WinError(ctypes.get_last_error())
+    return result
+
+
+class JobObject:
+    """Processes that none of their children can leave, and that end if this process does."""
+
+    def __init__(self) -> None:
+        self._handle = _checked(_create(None, None))
+        limits = _Limits(flags=_KILL_ON_CLOSE | _NO_CRASH_DIALOG)
+        _checked(
+            _configure(self._handle, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits))
+        )
+
+    def adopt_and_resume(self, process_handle: int) -> None:
+        _checked(_assign(self._handle, process_handle))
+        if status := _resume(process_handle):
+            raise OSError(0, f"it could not be resumed (status 0x{status & 0xFFFFFFFF:08X})")
+
+    def process_ids(self) -> list[int]:
+        """The first 256."""
+        members = _Members()
+        size = ctypes.sizeof(members)
+        answered = _query(self._handle, _PROCESS_ID_LIST, ctypes.byref(members), size, None)
+        _checked(answered or ctypes.get_last_error() == _ERROR_MORE_DATA)
+        return list(members.ids[: members.listed])
+
+    def terminate(self) -> None:
+        _terminate(self._handle, 1)
+
+    def close(self) -> None:
+        _close(self._handle)
+
+
+def long_and_short(path: str) -> list[str]:
+    """The path with every name in full, and in 8.3 form, where the volume knows them."""
+    buffer = ctypes.create_unicode_buffer(_LONGEST_PATH)
+    return [buffer.value for ask in (_long_path, _short_path) if ask(path, buffer, len(buffer))]

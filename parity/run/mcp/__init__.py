@@ -1,1 +1,0 @@
-"""Asking an MCP server one thing over stdio, with the result of an ordinary command."""

@@ -1,0 +1,104 @@
+"""Golden files: a case's exact result as text. Any two results that differ have different texts."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from parity.base.files import SavedText, read_saved, read_text, write_atomic
+from parity.base.platforms import FAMILIES, family
+from parity.model.artifact import STREAMS, Artifact, Record
+from parity.model.case import Case
+from parity.model.placeholders import fill
+from parity.observe.observation import Observer
+from parity.suite.model import Suite
+
+Snapshot = dict[str, Any]  # exit, stdout, stderr and perhaps files, each as the file spells it
+
+_MARKER = re.compile(r"^--- (stdout|stderr|file .*)\n", re.MULTILINE)
+_EXIT = re.compile(r"exit: (-?\d{1,12})\n")
+
+
+def snapshot(
+    observer: Observer, record: Record, renames: Mapping[str, str], *, fold_crlf: bool
+) -> Snapshot:
+    def section(text: str) -> str:
+        text = fill(text.replace("\r\n", "\n") if fold_crlf else text, renames)
+        # Spelled out, so that a CLI's CR differs from one that git or an editor added.
+        text = text.replace("\r", "⟦CR⟧").replace("\0", "⟦0x00⟧")
+        if text and not text.endswith("\n"):
+            text += "⟦NO-EOL⟧\n"
+        return _MARKER.sub(r"⟦TEXT⟧\g<0>", text)
+
+    pinned: Snapshot = {"exit": record.exit_code}
+    pinned |= {stream: section(observer.output(record, stream).exact()) for stream in STREAMS}
+    files = {
+        _one_line(name): section(file + "\n" if isinstance(file, str) else file.exact())
+        for name, file in observer.files(record).items()
+    }
+    return pinned | {"files": files}
+
+
+def _one_line(name: str) -> str:
+    return name.replace("\r", "⟦CR⟧").replace("\n", "⟦0x0A⟧")
+
+
+def render(pinned: Snapshot) -> str:
+    sections = [(stream, pinned[stream]) for stream in STREAMS]
+    sections += [(f"file {name}", text) for name, text in sorted(pinned["files"].items())]
+    return f"exit: {pinned['exit']}\n" + "".join(f"--- {name}\n{text}" for name, text in sections)
+
+
+def parse(text: str) -> Snapshot | None:
+    """None where the text is not in the layout."""
+    head, *rest = _MARKER.split(text if text.endswith("\n") else text + "\n")
+    names, bodies = rest[0::2], rest[1::2]
+    code = _EXIT.fullmatch(head)
+    if not code or tuple(names[:2]) != STREAMS or len(set(names)) < len(names):
+        return None
+    sections = dict(zip(names, bodies, strict=True))
+    files = {name.removeprefix("file "): sections[name] for name in names[2:]}
+    return {"exit": int(code[1]), "stdout": bodies[0], "stderr": bodies[1], "files": files}
+
+
+class Goldens:
+    """The goldens that apply to one artifact's platform."""
+
+    def __init__(self, suite: Suite, artifact: Artifact) -> None:
+        self.suite, self.family = suite, family(artifact.platform)
+        # Today's rules, not the artifact's: a redaction added since then applies to it too.
+        self._observer = Observer(suite.policy)
+        self._fold_crlf = suite.file.shape.native_newlines and self.family == "windows"
+
+    def path(self, case: Case) -> Path:
+        return self.suite.golden_path(case, self.family)
+
+    def exists(self, case: Case) -> bool:
+        return case.golden != "none" and self.path(case).is_file()
+
+    def actual(self, record: Record) -> Snapshot:
+        renames = self.suite.file.golden.placeholders
+        return snapshot(self._observer, record, renames, fold_crlf=self._fold_crlf)
+
+    def pinned(self, case: Case) -> Snapshot | None:
+        return parse(read_text(self.path(case), "golden"))
+
+    def write(self, case: Case, actual: Snapshot) -> None:
+        """A rewritten file keeps its encoding and line endings."""
+        path = self.path(case)
+        saved = read_saved(path, "golden") if path.is_file() else SavedText("")
+        write_atomic(path, saved.encode(render(actual).replace("\n", saved.newline)))
+
+    def orphans(self) -> list[Path]:
+        """Files that no declared case has, on any platform."""
+        cases = [case for case in self.suite.cases if case.golden != "none"]
+        declared = {self.suite.golden_path(case, name) for case in cases for name in FAMILIES}
+        folders = [self.suite.golden_folder / name for name in ("", *FAMILIES)]
+        found = {path for folder in folders for path in folder.glob("*.golden")}
+        # Where names ignore case, a file may be a declared one under another spelling.
+        twins = {str(path).lower(): path for path in declared if path.exists()}
+        return sorted(
+            path
+            for path in found - declared
+            if not ((twin := twins.get(str(path).lower())) and twin.samefile(path))
+        )

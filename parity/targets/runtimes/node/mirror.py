@@ -1,0 +1,180 @@
+"""A copy, on drive C:, of a project whose node_modules work only through links."""
+
+import json
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from parity.base.cache import cache_root, digest, locked
+from parity.base.console import status
+from parity.base.errors import ParityError
+from parity.base.files import remove_tree, write_atomic
+from parity.targets.runtimes.node.hoisting import MODULES, Layout, hoist, holder_of, packages_in
+
+_LEFT_OUT = {".git", ".nox", ".parity", ".venv", "__pycache__"}
+_PROJECT_MARKS = (".git", "package.json", "parity.toml", "pyproject.toml")
+
+
+class Copy(NamedTuple):
+    top: Path
+    folder: Path
+    layout: Layout
+
+    def place_of(self, path: Path) -> Path:
+        """Where a file or folder is in the copy; one outside it stays where it is."""
+        real = path.resolve()
+        for place, package in self.layout.items():
+            if holder_of(package) and real.is_relative_to(package):
+                return self.folder / place / real.relative_to(package)
+        if real.is_relative_to(self.top) and MODULES not in real.relative_to(self.top).parts:
+            return self.folder / real.relative_to(self.top)
+        return path
+
+
+class _Entry(NamedTuple):
+    kind: str  # folder, link or file
+    source: str = ""  # a link's text, or the file to copy
+    stamp: str = ""
+
+
+def stage(script: Path, root: Path, drive_c: Path) -> Copy | None:
+    """The up-to-date copy, or None where the script can run in place."""
+    try:
+        if (top := _linked_project(script.resolve(), root.resolve())) is None:
+            return None
+        folder = drive_c / "staged" / digest(str(top))
+        with locked(folder):
+            if not folder.exists():
+                _drop_abandoned(folder.parent)
+                write_atomic(folder.with_suffix(".source"), os.fsencode(top))
+                status(f"Copying {top} for Wine, which cannot follow its node_modules links")
+            wanted, layout = _plan(top)
+            _mirror(wanted, folder)
+    except OSError as error:
+        raise ParityError(f"cannot copy {error.filename} for Wine: {error.strerror}.") from None
+    return Copy(top, folder, layout)
+
+
+def _drop_abandoned(copies: Path) -> None:
+    """Copies of projects that no longer exist."""
+    for note in copies.glob("*.source"):
+        with suppress(OSError):  # another run may be doing the same
+            if not os.path.exists(note.read_bytes()):
+                remove_tree(note.with_suffix(""))
+                note.with_suffix(".json").unlink(missing_ok=True)
+                note.unlink()
+
+
+def _linked_project(script: Path, root: Path) -> Path | None:
+    """The folder that holds both the script and the store that its packages link into."""
+    for folder in script.parents:
+        for name, real in packages_in(folder / MODULES):
+            if real != folder / MODULES / name and holder_of(real):
+                owner, own = _above_modules(real), _above_modules(folder)
+                top = owner if own.is_relative_to(owner) and _is_project(owner) else own
+                # All of <ROOT> goes along, so that paths under it read as they do on Linux.
+                top = root if top.is_relative_to(root) and _is_project(root) else top
+                return top if _is_project(top) else None
+    return None
+
+
+def _is_project(folder: Path) -> bool:
+    """Never the home folder or /usr/lib, though either may have a node_modules."""
+    return folder != Path.home() and any((folder / mark).exists() for mark in _PROJECT_MARKS)
+
+
+def _above_modules(path: Path) -> Path:
+    return Path(*path.parts[: path.parts.index(MODULES)]) if MODULES in path.parts else path
+
+
+def _plan(top: Path) -> tuple[dict[str, _Entry], Layout]:
+    """Everything that the copy should hold, parents first."""
+    wanted: dict[str, _Entry] = {}
+    projects: list[PurePosixPath] = []
+    cache = os.path.realpath(cache_root())
+
+    def link(name: str, real: Path) -> _Entry:
+        if real.is_relative_to(top) and MODULES not in real.relative_to(top).parts:
+            return _Entry("link", os.path.relpath(real, (top / name).parent))
+        return _Entry("link", str(real))
+
+    def add(source: str, prefix: str, *, own: bool) -> None:
+        for item in _listing(source):
+            name = prefix + item.name
+            if own and item.name == MODULES:
+                projects.append(PurePosixPath(prefix))
+            elif (own and item.name in _LEFT_OUT) or item.path == cache:
+                continue
+            elif item.is_symlink():
+                wanted[name] = link(name, Path(os.path.realpath(item.path)))
+            elif item.is_dir():
+                wanted[name] = _Entry("folder")
+                add(item.path, name + "/", own=own)
+            elif item.is_file():
+                wanted[name] = _Entry("file", item.path, _stamp(item.stat()))
+
+    add(str(top), "", own=True)
+    layout = hoist(top, projects)
+    for place, real in layout.items():
+        wanted.update((str(parent), _Entry("folder")) for parent in reversed(place.parents[:-1]))
+        if holder_of(real):
+            wanted[str(place)] = _Entry("folder")
+            add(str(real), f"{place}/", own=False)
+        else:
+            wanted[str(place)] = link(str(place), real)  # a workspace's package
+    return wanted, layout
+
+
+def _mirror(wanted: dict[str, _Entry], folder: Path) -> None:
+    """Copy only what changed since the last run, in the project or in the copy."""
+    index = folder.with_suffix(".json")
+    try:
+        stamps = json.loads(index.read_bytes())
+    except (OSError, ValueError):
+        stamps = {}
+    kept: dict[str, str] = {}
+
+    def prune(path: str, prefix: str) -> None:
+        for item in _listing(path):
+            name = prefix + item.name
+            entry = wanted.get(name, _Entry("unwanted"))
+            if item.is_dir(follow_symlinks=False):
+                if entry.kind == "folder":
+                    kept[name] = ""
+                    prune(item.path, name + "/")
+                else:
+                    remove_tree(item.path)
+            elif stamps.get(name) == (both := _both(entry, item.stat(follow_symlinks=False))):
+                kept[name] = both
+            else:
+                os.unlink(item.path)
+
+    folder.mkdir(exist_ok=True)
+    prune(str(folder), "")
+    for name, entry in wanted.items():
+        if name not in kept:
+            path = f"{folder}/{name}"
+            if entry.kind == "folder":
+                os.mkdir(path)
+            elif entry.kind == "link":
+                os.symlink(entry.source, path)
+            else:
+                shutil.copy2(entry.source, path)  # never a hard link, which a case could write to
+            kept[name] = "" if entry.kind == "folder" else _both(entry, os.lstat(path))
+    if kept != stamps:
+        write_atomic(index, json.dumps(kept).encode())
+
+
+def _listing(folder: str) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as items:
+        return list(items)
+
+
+def _stamp(file: os.stat_result) -> str:
+    return f"{file.st_ino}.{file.st_size}.{file.st_ctime_ns}"
+
+
+def _both(entry: _Entry, copied: os.stat_result) -> str:
+    return f"{entry.kind} {entry.stamp or entry.source} {_stamp(copied)}"

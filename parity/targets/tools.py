@@ -1,0 +1,72 @@
+"""Running set-up programs, such as package managers and builds, in the caller's environment."""
+
+import os
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from parity.base import git
+from parity.base.commandline import join
+from parity.base.console import status
+from parity.base.errors import ParityError
+from parity.process.child import execute
+from parity.process.launch import Launch, exit_or_outcome
+from parity.targets.runtimes.node.manifest import behind_batch_shim
+
+_AN_HOUR = 3600
+_STARTABLE = (".com", ".exe", ".bat", ".cmd")  # the rest of PATHEXT needs a file association
+
+
+def search_path(first: Sequence[str | Path] = ()) -> str:
+    return os.pathsep.join([*map(str, first), os.environ.get("PATH", os.defpath)])
+
+
+def find_executable(word: str, path: str | None = None) -> str | None:
+    """A name on PATH, or a path; on Windows, with or without its PATHEXT suffix.
+
+    There `shutil.which` differs between Python versions, looks in the current folder first, and
+    may pick the `npm` shell script that lies beside `npm.cmd`.
+    """
+    path = search_path() if path is None else path
+    if sys.platform != "win32":
+        return shutil.which(word, path=path)
+    suffixes = [s for s in (os.environ.get("PATHEXT") or "").lower().split(";") if s in _STARTABLE]
+    names = (
+        [word] if word.lower().endswith(_STARTABLE) else [word + s for s in suffixes or _STARTABLE]
+    )
+    folders = [""] if os.path.dirname(word) else [f.strip('"') for f in path.split(";") if f]
+    candidates = (os.path.join(folder, name) for folder in folders for name in names)
+    return next(filter(os.path.isfile, candidates), None)
+
+
+def run_tool(
+    argv: Sequence[str],
+    folder: Path,
+    *,
+    path_first: Sequence[str | Path] = (),
+    env: Mapping[str, str] | None = None,
+    announce: bool = True,
+) -> str:
+    """The program's stdout. A failure is an error that quotes the end of its output."""
+    path = search_path(path_first)
+    in_folder = os.path.dirname(argv[0])
+    program = find_executable(str(folder / argv[0]) if in_folder else argv[0], path)
+    if program is None:
+        raise ParityError(f"cannot run `{join(argv)}` in {folder}: {argv[0]} is not on PATH.")
+    if announce:
+        status(f"Running `{join([Path(argv[0]).name, *argv[1:]])}` in {folder}")
+    variables = git.environment() | {"PATH": path} | dict(env or {})
+    command = [program]
+    script = behind_batch_shim(Path(program))
+    if script.suffix in (".js", ".cjs", ".mjs") and script != Path(program):
+        # cmd.exe would take the ^ or > out of a version range.
+        command = [find_executable("node", path) or "node", str(script)]
+    done = execute(Launch([*command, *argv[1:]], str(folder), variables, _AN_HOUR))
+    if done.exit_code != 0:
+        ending = exit_or_outcome(done.outcome, done.exit_code)
+        said = (done.stdout + done.stderr).decode(errors="replace").splitlines()[-25:]
+        raise ParityError(
+            "\n  ".join([f"`{join(argv)}` failed in {folder} ({ending}).", *done.problems, *said])
+        )
+    return done.stdout.decode(errors="replace")
