@@ -1,3 +1,4 @@
+import hashlib
 import os
 import sys
 from pathlib import Path
@@ -5,11 +6,25 @@ from pathlib import Path
 import nox
 
 sys.path.insert(0, str(Path(__file__).parent))  # the `nox` script leaves this folder off
-from parity.sessions import _install_project, _register
+from parity.sessions import _register
 
 nox.options.sessions = ["check"]
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
+
+
+def _install_project(session: nox.Session, group: str) -> str:
+    """Install the noxfile's project and a pinned group, unless both already are. Gives Python."""
+    project = Path("pyproject.toml").resolve()
+    wanted = hashlib.sha256(f"{group} {project}".encode() + project.read_bytes()).hexdigest()
+    stamp = Path(session.bin).parent / "installed"
+    if not stamp.exists() or stamp.read_text() != wanted:
+        pins = nox.project.dependency_groups(nox.project.load_toml(project), group)
+        session.install(*(["--compile-bytecode"] if session.venv_backend == "uv" else []), *pins)
+        session.install("--no-deps", "--no-build-isolation", "--editable", ".")
+        stamp.write_text(wanted)
+    return str(Path(session.bin, "python.exe" if sys.platform == "win32" else "python"))
+
 
 _register(
     lambda session, task: _install_project(session, "dev" if task == "check" else "run"),
@@ -22,6 +37,13 @@ _register(
 def tests(session: nox.Session) -> None:
     """Run this project's tests."""
     session.run(_install_project(session, "dev"), "-m", "pytest", "-n", "auto", *session.posargs)
+
+
+@nox.session(name="tests-fast", default=False)
+def tests_fast(session: nox.Session) -> None:
+    """Run the tests that need no Wine, network or wheel, in under a minute."""
+    pytest = (_install_project(session, "dev"), "-m", "pytest", "-n", "auto", "-m", "not slow")
+    session.run(*pytest, *session.posargs)
 
 
 @nox.session(
@@ -45,7 +67,7 @@ def tests_windows(session: nox.Session) -> None:
 @nox.session(name="tests-agents", default=False)
 def tests_agents(session: nox.Session) -> None:
     """Run the tests that install and drive real coding agents."""
-    pytest = (_install_project(session, "dev"), "-m", "pytest", "tests/agents/real")
+    pytest = (_install_project(session, "dev"), "-m", "pytest", "tests/features/agents/real")
     session.run(*pytest, *session.posargs, env={"PARITY_TEST_AGENTS": "1"})
 
 

@@ -17,21 +17,15 @@ from parity import commands
 from parity.base.console import status
 from parity.base.errors import FAILED, NOT_CHECKED, ParityError
 from parity.base.flags import arguments_for, flags_of, refuse_dropped_values
+from parity.report import publish
 from parity.report.model import Report
-from parity.report.publish import (
-    ReportOptions,
-    check_destinations,
-    publish,
-    publish_error,
-    task_flags,
-)
 
 
 class ParityTask(Task[Callable[..., Report | None]]):
     def __init__(self, name: str) -> None:
         super().__init__(commands.load(name), name=name, positional=[], auto_shortflags=False)
         self.__doc__ = commands.summary(name)
-        self.flags = task_flags(self.body)
+        self.flags = publish.task_flags(self.body)
 
     def get_arguments(self, ignore_unknown_help: bool | None = None) -> list[Argument]:
         return [
@@ -49,39 +43,27 @@ class ParityTask(Task[Callable[..., Report | None]]):
         self.times_called += 1
         sys.dont_write_bytecode = bool(os.environ.get("PYTHONDONTWRITEBYTECODE"))  # Invoke sets it
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 10_000))  # for deeply nested JSON
-        reports = ReportOptions()
+        files = publish.ReportOptions()
         try:
             with _interruptible():
                 if self.name in sys.argv:
                     refuse_dropped_values(self.flags, sys.argv[1:])
+                paths = [given.get(flag.name) for flag in flags_of(self.body) if flag.kind is Path]
+                files = publish.destinations(given, map(Path, filter(None, paths)))
                 if context.remainder:
                     raise ParityError("nothing reads the words after `--`. Leave them out.")
-                reports = self._report_options(given)
-                if context.config.run.dry:
-                    if not any(flag.name == "dry_run" for flag in self.flags):
-                        raise ParityError(f"{self.name} has no dry run. Leave out --dry.")
-                    given["dry_run"] = True
-                passed = self._run(given, reports)
+                if context.config.run.dry and not any(f.name == "dry_run" for f in self.flags):
+                    raise ParityError(f"{self.name} has no dry run. Leave out --dry.")
+                given |= {"dry_run": True} if context.config.run.dry else {}
+                if report := self.body(**arguments_for(self.body, given)):
+                    publish.publish(report, files)
         except (Exception, KeyboardInterrupt) as error:
-            self._explain(error, reports)
+            self._explain(error, files)
             raise Exit(code=NOT_CHECKED) from None
-        if not passed:
+        if report and not report.passed:
             raise Exit(code=FAILED)
 
-    def _report_options(self, given: dict[str, Any]) -> ReportOptions:
-        reports = ReportOptions(**arguments_for(ReportOptions, given))
-        others = [given.get(flag.name) for flag in flags_of(self.body) if flag.kind is Path]
-        check_destinations(reports, [Path(other) for other in others if other])
-        return reports
-
-    def _run(self, given: dict[str, Any], reports: ReportOptions) -> bool:
-        report: Report | None = self.body(**arguments_for(self.body, given))
-        if report is None:
-            return True
-        publish(report, reports)
-        return report.passed
-
-    def _explain(self, error: BaseException, reports: ReportOptions) -> None:
+    def _explain(self, error: BaseException, reports: publish.ReportOptions) -> None:
         message = str(error)
         if isinstance(error, KeyboardInterrupt):
             message = "interrupted; the run is incomplete, so nothing of it was recorded."
@@ -92,7 +74,7 @@ class ParityTask(Task[Callable[..., Report | None]]):
             message = f"this is a bug in cli-smoke-parity: {error!r}"
         status(f"error: {message}")
         with contextlib.suppress(ParityError):
-            publish_error(self.name, message, reports)
+            publish.publish_error(self.name, message, reports)
 
 
 @contextlib.contextmanager
@@ -111,10 +93,8 @@ def _interruptible() -> Iterator[None]:
     earlier = {}
     with contextlib.suppress(ValueError):  # only the main thread may handle signals
         for number in signals:
-            if (
-                number != getattr(signal, "SIGHUP", None)
-                or signal.getsignal(number) != signal.SIG_IGN
-            ):
+            under_nohup = number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
+            if not under_nohup:
                 earlier[number] = signal.signal(number, interrupt)
     try:
         yield

@@ -81,4 +81,4 @@ def main() -> None:
     listing = not {"--list", "-l"}.isdisjoint(sys.argv)
     tasks = Collection(*map(ParityTask, names if names and not listing else commands.NAMES))
     gc.freeze()
-    _Parity(name="parity", binary="parity", version=__version__, namespace=tasks).run(sys.argv)
+    _Parity(__version__, tasks, "parity", "parity", binary_names=["parity"]).run(sys.argv)

@@ -4,7 +4,6 @@ This module runs in Nox's own interpreter, so it imports no dependency but Nox.
 """
 
 import contextlib
-import hashlib
 import signal
 import sys
 from collections.abc import Callable
@@ -62,16 +61,3 @@ def _run_task(session: nox.Session, python: str, task: str, prefix: str) -> None
             interrupt_timeout=15 if sys.platform == "win32" else 0.3,
             terminate_timeout=15,
         )
-
-
-def _install_project(session: nox.Session, group: str) -> str:
-    """Install the noxfile's project and a pinned group, unless both already are. Gives Python."""
-    project = Path("pyproject.toml").resolve()
-    wanted = hashlib.sha256(f"{group} {project}".encode() + project.read_bytes()).hexdigest()
-    stamp = Path(session.bin).parent / "installed"
-    if not stamp.exists() or stamp.read_text() != wanted:
-        pins = nox.project.dependency_groups(nox.project.load_toml(project), group)
-        session.install(*(["--compile-bytecode"] if session.venv_backend == "uv" else []), *pins)
-        session.install("--no-deps", "--no-build-isolation", "--editable", ".")
-        stamp.write_text(wanted)
-    return str(Path(session.bin, "python.exe" if sys.platform == "win32" else "python"))

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 
@@ -13,3 +15,25 @@ settings.load_profile("seeded")
 @pytest.fixture
 def space(tmp_path):
     return Workspace(tmp_path)
+
+
+# Each of these starts Wine, a server, an agent, a build or a whole gate in nearly every test.
+SLOW = (
+    "drivers/mcp/",
+    "commands/drift/",
+    "features/adopt/",
+    "features/agents/test_adapters",
+    "features/agents/test_logins",
+    "features/agents/test_task",
+    "features/agents/real/",
+    "features/gate/",
+    "hosts/wine/",
+    "targets/test_preparation",
+    "wheel/",
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.relative_to(Path(__file__).parent).as_posix().startswith(SLOW):
+            item.add_marker("slow")

@@ -24,6 +24,8 @@ _MARKS = (
 )
 _T = TypeVar("_T")
 _RETRY_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.5)
+_NAME = re.compile(r"[A-Za-z0-9_](?:[A-Za-z0-9._-]{0,148}[A-Za-z0-9_-])?")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
 class SavedText(NamedTuple):
@@ -46,18 +48,9 @@ class SavedText(NamedTuple):
         return self.mark + text.encode(self.encoding)
 
 
-def sniff_encoding(data: bytes) -> tuple[str, bytes]:
-    """The encoding that the first bytes imply, and the byte order mark if there is one."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding, mark
-    head = data[:16]
-    if len(head) >= 4 and len(data) % 2 == 0:
-        if all(head[0::2]) and not any(head[1::2]):
-            return "utf-16-le", b""
-        if all(head[1::2]) and not any(head[0::2]):
-            return "utf-16-be", b""
-    return "utf-8", b""
+def codec_of(data: bytes) -> tuple[str, bytes]:
+    """The codec that a byte order mark names, and that mark. With none it is UTF-8."""
+    return next(((codec, mark) for mark, codec in _MARKS if data.startswith(mark)), ("utf-8", b""))
 
 
 def read_saved(path: Path, what: str) -> SavedText:
@@ -66,7 +59,9 @@ def read_saved(path: Path, what: str) -> SavedText:
     except OSError as error:
         reason = "it is a folder" if path.is_dir() else error.strerror
         raise ParityError(f"cannot read the {what} {path}: {reason}.") from None
-    encoding, mark = sniff_encoding(data)
+    encoding, mark = codec_of(data)
+    if not mark and b"\0" in data[:2]:
+        raise ParityError(f"the {what} {path} starts with a NUL byte. Save it as UTF-8.")
     try:
         return SavedText(data[len(mark) :].decode(encoding), encoding, mark)
     except UnicodeDecodeError as error:
@@ -157,3 +152,17 @@ def shown(path: Path) -> str:
     """The path as the user would type it from where they stand."""
     absolute = Path(os.path.abspath(path))
     return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else path)
+
+
+def is_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name)) and ".." not in name and not _WINDOWS_DEVICE.match(name)
+
+
+def check_name(name: str, what: str) -> None:
+    if _WINDOWS_DEVICE.match(name):
+        raise ParityError(f"{what} {name!r} is a device on Windows. Choose another name.")
+    if not is_name(name):
+        raise ParityError(
+            f"{what} {name!r} cannot be a file name. Use up to 150 letters, digits, '_', '-' "
+            "and inner single dots."
+        )

@@ -2,15 +2,22 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal, InvalidOperation
-from typing import Any
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 _ORJSON_SAFE_DEPTH = 200
 
 
 class JsonError(ValueError):
     """The text is not one unambiguous JSON value. The message completes "the text ..."."""
+
+    def __init__(self, kind: Literal["syntax", "trailing", "ambiguous", "depth"], message: str):
+        super().__init__(message)
+        self.kind = kind
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -19,7 +26,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         seen: set[str] = set()
         for key, _ in pairs:
             if key in seen:
-                raise JsonError(f"has the duplicate key {json.dumps(key)}")
+                raise JsonError("ambiguous", f"has the duplicate key {json.dumps(key)}")
             seen.add(key)
     return members
 
@@ -32,7 +39,9 @@ def _fraction(text: str) -> float | Decimal:
     try:
         exact = Decimal(text)
     except InvalidOperation:
-        raise JsonError(f"has the number {text[:40]}, whose exponent is out of range") from None
+        raise JsonError(
+            "ambiguous", f"has the number {text[:40]}, whose exponent is out of range"
+        ) from None
     return rounded if math.isfinite(rounded) and Decimal(repr(rounded)) == exact else exact
 
 
@@ -41,7 +50,7 @@ def _integer(text: str) -> int | Decimal:
 
 
 def _constant(name: str) -> None:
-    raise JsonError(f"has {name}, which is not JSON")
+    raise JsonError("ambiguous", f"has {name}, which is not JSON")
 
 
 _DECODER = json.JSONDecoder(
@@ -53,7 +62,7 @@ def parse(text: str, max_depth: int | None = None) -> Any:
     """The one JSON value that is the whole text."""
     value, end = parse_at(text, len(text) - len(text.lstrip(" \t\r\n")), max_depth)
     if rest := text[end:].strip(" \t\r\n"):
-        raise JsonError(f"has text after its JSON value: {json.dumps(rest[:40])}")
+        raise JsonError("trailing", f"has text after its JSON value: {json.dumps(rest[:40])}")
     return value
 
 
@@ -63,17 +72,17 @@ def parse_at(text: str, start: int, max_depth: int | None = None) -> tuple[Any, 
         value, end = _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
         if not text.strip():
-            raise JsonError("is empty") from None
+            raise JsonError("syntax", "is empty") from None
         rest = text[error.pos : error.pos + 40]
         cut_short = not rest.strip() or error.msg.startswith("Unterminated")
         found = "it is cut short" if cut_short else f"found {json.dumps(rest)}"
         raise JsonError(
-            f"is not JSON at line {error.lineno}, column {error.colno}: {found}"
+            "syntax", f"is not JSON at line {error.lineno}, column {error.colno}: {found}"
         ) from None
     except RecursionError:
-        raise JsonError("is nested too deeply (limits.json_depth)") from None
+        raise JsonError("depth", "is nested too deeply (limits.json_depth)") from None
     if max_depth is not None and _deeper_than(value, max_depth):
-        raise JsonError(f"is nested more than {max_depth} deep (limits.json_depth)")
+        raise JsonError("depth", f"is nested more than {max_depth} deep (limits.json_depth)")
     return value, end
 
 
@@ -126,7 +135,7 @@ def _has_surrogate(text: str) -> bool:
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    """Apply `change` to every string and key. Keys that would collide keep their spelling."""
+    """Apply `change` to every string and key, in JSON or a struct. Keys never collide."""
     if isinstance(value, str):
         return change(value)
     if isinstance(value, list):
@@ -138,7 +147,23 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
         return {
             key: map_strings(item, change) for key, item in zip(keys, value.values(), strict=True)
         }
+    if isinstance(value, Struct):
+        return type(value)(*(map_strings(item, change) for item in astuple(value)))
     return value
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    """Every string and key, in JSON or a struct."""
+    pending = [value]
+    for item in pending:
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, Struct):
+            pending += filter(None, astuple(item))
+        elif isinstance(item, dict):
+            pending += (*item, *item.values())
+        elif isinstance(item, list):
+            pending += item
 
 
 def type_name(value: Any) -> str:

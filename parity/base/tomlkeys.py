@@ -1,5 +1,6 @@
 """Typed reading of TOML settings, with errors that name the bad key."""
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -93,3 +94,23 @@ def _value_at(data: Any, location: str) -> Any:
 def doc(text: str, **limits: Any) -> Meta:
     """A key's description, which the generated reference prints."""
     return Meta(description=text, **limits)
+
+
+def json_problems(key: str, value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from json_problems(key, item)
+    elif not (
+        value is None
+        or isinstance(value, str | int)
+        or (isinstance(value, float) and math.isfinite(value))
+    ):
+        yield f"{key} holds {value}, which JSON cannot. Put it in quotes."
+
+
+def toml_value(value: Any) -> str:
+    """A string is a literal one where it can be, so that a regex keeps its backslashes."""
+    import tomlkit
+
+    literal = isinstance(value, str) and "\\" in value and "'" not in value and value.isprintable()
+    return (tomlkit.string(value, literal=True) if literal else tomlkit.item(value)).as_string()

@@ -6,34 +6,32 @@ from typing import Any
 from msgspec import to_builtins
 
 from parity.base import platforms
-from parity.checks.soundness import flaws
-from parity.model.artifact import STREAMS, Artifact, Record, Step
-from parity.model.differ import MISSING, Difference, describe, differing
-from parity.model.finding import Finding
+from parity.checks.baseline import flaws
+from parity.model.artifact import STREAMS, Artifact, Record
+from parity.model.case import Case
+from parity.model.findings import MISSING, Difference, Finding, describe, differing, same
 
 SCOPE = "parity"
-_NODE_COLLECTOR_KEYS = ("id", "fixture", "args", "expectedExitCode", "shapeParity", "expected")
 
 
 def check_agreement(sides: Mapping[str, Artifact]) -> list[Finding]:
-    steps = {side: {s["id"]: s for s in artifact.sequence} for side, artifact in sides.items()}
-    records = {side: {r.id: r for r in artifact.cases} for side, artifact in sides.items()}
-    findings = [*_policy_findings(sides), *_order_findings(steps)]
-    for case in case_ids(sides):
-        case_steps = {side: by_id[case] for side, by_id in steps.items() if case in by_id}
-        case_records = {side: by_id[case] for side, by_id in records.items() if case in by_id}
-        if absent := tuple(s for s in sides if s not in case_steps or s not in case_records):
+    declared = {side: {c.id: c for c in artifact.sequence} for side, artifact in sides.items()}
+    recorded = {side: {r.id: r for r in artifact.records} for side, artifact in sides.items()}
+    findings = [*_policy_findings(sides), *_order_findings(declared)]
+    for case_id in case_ids(sides):
+        cases = {side: by_id[case_id] for side, by_id in declared.items() if case_id in by_id}
+        records = {side: by_id[case_id] for side, by_id in recorded.items() if case_id in by_id}
+        if absent := tuple(side for side in sides if side not in cases or side not in records):
             text = f"is missing from {', '.join(absent)}"
-            findings.append(Finding(SCOPE, case, "", text, sides=absent))
-        if len(case_steps) > 1:
-            findings += differing(SCOPE, case, "sequence", _shared_keys(sides, case_steps))
-        findings += check_records(sides, case, case_steps, case_records)
+            findings.append(Finding("input", SCOPE, case_id, "", text, sides=absent))
+        findings += _sequence_findings(sides, case_id, cases)
+        findings += check_records(sides, case_id, cases, records)
     return findings
 
 
 def case_ids(sides: Mapping[str, Artifact]) -> list[str]:
-    ids = [step["id"] for artifact in sides.values() for step in artifact.sequence]
-    return list(dict.fromkeys(ids + [r.id for artifact in sides.values() for r in artifact.cases]))
+    ids = [case.id for artifact in sides.values() for case in artifact.sequence]
+    return list(dict.fromkeys(ids + [r.id for a in sides.values() for r in a.records]))
 
 
 def _policy_findings(sides: Mapping[str, Artifact]) -> list[Finding]:
@@ -41,70 +39,70 @@ def _policy_findings(sides: Mapping[str, Artifact]) -> list[Finding]:
     policies = {side: to_builtins(a.policy) for side, a in sides.items() if a.policy is not None}
     for policy in policies.values():
         policy.pop("json_depth", None)
-    return differing(SCOPE, "", "policy", policies) if len(policies) > 1 else []
+    return differing("input", SCOPE, "", "policy", policies) if len(policies) > 1 else []
 
 
-def _order_findings(steps: Mapping[str, Mapping[str, Step]]) -> list[Finding]:
-    shared = set.intersection(*map(set, steps.values()))
-    orders = {side: [case for case in by_id if case in shared] for side, by_id in steps.items()}
-    return differing(SCOPE, "", "sequence.order", orders)[:1]
+def _order_findings(cases: Mapping[str, Mapping[str, Case]]) -> list[Finding]:
+    shared = set.intersection(*map(set, cases.values()))
+    orders = {side: [case for case in by_id if case in shared] for side, by_id in cases.items()}
+    return differing("input", SCOPE, "", "sequence.order", orders)[:1]
 
 
-def _shared_keys(sides: Mapping[str, Artifact], steps: dict[str, Step]) -> dict[str, Step]:
-    """The Node collector writes six keys at most, and its older files lack shapeParity."""
-    foreign = [step for side, step in steps.items() if sides[side].format_version is None]
-    if not foreign:
-        return steps
-    unknown = [s for s in steps if sides[s].format_version is None and not knows_shape(sides[s])]
-    keys = [key for key in _NODE_COLLECTOR_KEYS if not (unknown and key == "shapeParity")]
-    return {
-        side: {key: step.get(key, False if key == "shapeParity" else None) for key in keys}
-        for side, step in steps.items()
-    }
-
-
-def knows_shape(artifact: Artifact) -> bool:
-    return artifact.format_version is not None or any("shapeParity" in s for s in artifact.sequence)
+def _sequence_findings(
+    sides: Mapping[str, Artifact], case_id: str, cases: Mapping[str, Case]
+) -> list[Finding]:
+    """Held on the keys that every side's writer knows."""
+    if len(cases) < 2:
+        return []
+    first, *others = [(c, sides[s].writer.foreign_keys.get(case_id)) for s, c in cases.items()]
+    if all(other == first and same(other[0].expect, first[0].expect) for other in others):
+        return []
+    entries = {side: sides[side].entry(case) for side, case in cases.items()}
+    for known in filter(None, (sides[side].writer.entry_keys for side in cases)):
+        entries = {
+            s: {k: v for k, v in entry.items() if k in known} for s, entry in entries.items()
+        }
+    return differing("input", SCOPE, case_id, "sequence", entries)
 
 
 def check_records(
-    sides: Mapping[str, Artifact], case: str, steps: Mapping[str, Step], records: dict[str, Record]
+    sides: Mapping[str, Artifact], case: str, cases: Mapping[str, Case], records: dict[str, Record]
 ) -> Iterator[Finding]:
     """One case's findings. A broken side is one by itself, even if every side is broken alike."""
     ran = {}
     for side, record in records.items():
-        problems = flaws(record) or _gaps(sides[side], steps.get(side, {}), record)
+        problems = flaws(record) or _gaps(sides[side], cases.get(side) or Case(case), record)
         for problem in problems:
-            yield Finding(SCOPE, case, "", f"on {side}: {problem}", sides=(side,))
+            yield Finding("run", SCOPE, case, "", f"on {side}: {problem}", sides=(side,))
         if record.outcome not in ("skipped", "not_started"):
             ran[side] = record
     if len(ran) < 2:
         return
     yield from _fixture_findings(case, ran)
     exited = {side: record for side, record in ran.items() if record.outcome == "exited"}
-    yield from differing(SCOPE, case, "outcome", {side: r.outcome for side, r in ran.items()})
+    yield from differing(
+        "difference", SCOPE, case, "outcome", {side: r.outcome for side, r in ran.items()}
+    )
     if len(exited) > 1:
-        yield from differing(SCOPE, case, "exitCode", {s: r.exit_code for s, r in exited.items()})
+        yield from differing(
+            "difference", SCOPE, case, "exitCode", {s: r.exit_code for s, r in exited.items()}
+        )
         yield from code_findings(SCOPE, case, exited)
         yield from _comparable_findings(case, exited)
     yield from _shape_findings(sides, case, ran)
 
 
-def _gaps(artifact: Artifact, step: Step, record: Record) -> list[str]:
+def _gaps(artifact: Artifact, case: Case, record: Record) -> list[str]:
     """What the record should hold and does not."""
     if record.outcome == "skipped":
-        wanted = step.get("platforms")
-        declared = wanted and platforms.family(artifact.platform) not in wanted
-        return [] if declared else ["was skipped, though the sequence runs it there"]
-    gaps = []
+        runs_there = case.runs_on(platforms.family(artifact.platform))
+        return ["was skipped, though the sequence runs it there"] * runs_there
+    gaps = [f"comparable.{f} is missing" for f in case.compared if f not in record.comparable]
     if record.exit_code is None:
         gaps.append("has no exit code")
-    if record.view is None and not record.comparable:
+    if case.comparable is None and not record.comparable:
         gaps.append("has nothing comparable")
-    for field in record.view.comparable if record.view else ():
-        if field not in record.comparable:
-            gaps.append(f"comparable.{field} is missing")
-    if step.get("shapeParity") and record.shape is None and artifact.format_version is not None:
+    if case.shape_parity and record.shape is None and artifact.writer.raw_streams:
         gaps.append("shape is missing")
     return gaps
 
@@ -123,7 +121,7 @@ def _fixture_findings(case: str, records: Mapping[str, Record]) -> Iterator[Find
         text = (
             f"differs between {', '.join(digests)} {cause}. That is the suite's input, not the CLI"
         )
-        yield Finding(SCOPE, case, "fixture", text)
+        yield Finding("input", SCOPE, case, "fixture", text)
 
 
 def failure_code(record: Record) -> Any:
@@ -136,7 +134,9 @@ def failure_code(record: Record) -> Any:
 def code_findings(scope: str, case: str, records: Mapping[str, Record]) -> Iterator[Finding]:
     codes = {side: failure_code(record) for side, record in records.items()}
     if any(code != next(iter(codes.values())) for code in codes.values()):
-        yield describe(scope, case, Difference("", codes), "normalized error code mismatch")
+        yield describe(
+            "difference", scope, case, Difference("", codes), "normalized error code mismatch"
+        )
 
 
 def _comparable_findings(case: str, records: Mapping[str, Record]) -> Iterator[Finding]:
@@ -148,7 +148,7 @@ def _comparable_findings(case: str, records: Mapping[str, Record]) -> Iterator[F
             if field in record.comparable or not record.problems
         }
         if field != "failure" and len(values) > 1:
-            yield from differing(SCOPE, case, f"comparable.{field}", values)
+            yield from differing("difference", SCOPE, case, f"comparable.{field}", values)
 
 
 def _shape_findings(
@@ -164,6 +164,8 @@ def _shape_findings(
             windows = {side: n for side, n in crlf.items() if sides[side].platform == "win32"}
             camps = [windows, {side: n for side, n in crlf.items() if side not in windows}]
         for camp in filter(None, camps):
-            yield from differing(SCOPE, case, f"shape.{stream}.crlfCount", camp)
+            yield from differing("fingerprint", SCOPE, case, f"shape.{stream}.crlfCount", camp)
         backslashes = {side: count.backslash_count for side, count in counts.items()}
-        yield from differing(SCOPE, case, f"shape.{stream}.backslashCount", backslashes)
+        yield from differing(
+            "fingerprint", SCOPE, case, f"shape.{stream}.backslashCount", backslashes
+        )

@@ -7,11 +7,10 @@ from typing import Any
 
 from parity.base.jsontext import JsonError, type_name
 from parity.checks.agreement import code_findings
-from parity.checks.soundness import run_flaws
-from parity.model.artifact import STREAMS, Artifact, Record
-from parity.model.differ import MISSING, MOST_PER_FIELD, child_path, differing
-from parity.model.finding import Finding
-from parity.observe.observation import Observer
+from parity.checks.baseline import run_flaws
+from parity.model.artifact import STREAMS, Artifact
+from parity.model.findings import MISSING, MOST_PER_FIELD, Finding, child_path, differing
+from parity.observe.observation import Observation
 
 SCOPE = "drift"
 _STARTS_AS_JSON = re.compile(r'\s*(\{\s*"|\[\s*[{\["])')
@@ -19,46 +18,47 @@ _STARTS_AS_JSON = re.compile(r'\s*(\{\s*"|\[\s*[{\["])')
 
 def check_builds(old: Artifact, new: Artifact, stable: set[str]) -> Iterator[Finding]:
     """The new build's own baseline is checked apart from this."""
-    earlier = {record.id: record for record in old.cases}
-    for after in new.cases:
-        if (before := earlier.get(after.id)) is None:
+    earlier = {case.id: Observation(old, case, record) for case, record in old.results()}
+    for case, record in new.results():
+        if (before := earlier.pop(case.id, None)) is None:
             continue
-        for flaw in run_flaws(before):
+        for flaw in (broken := run_flaws(before.record)):
             text = f"has nothing to be compared with, because the old build {flaw}"
-            yield Finding(SCOPE, after.id, "", text, sides=("old",))
-        if run_flaws(before) or before.outcome != "exited" or after.outcome != "exited":
+            yield Finding("run", SCOPE, case.id, "", text, sides=("old",))
+        if broken or before.record.outcome != "exited" or record.outcome != "exited":
             continue
-        records = {"old": before, "new": after}
-        yield from differing(
-            SCOPE, after.id, "exitCode", {s: r.exit_code for s, r in records.items()}
-        )
-        yield from code_findings(SCOPE, after.id, records)
+        seen = {"old": before, "new": Observation(new, case, record)}
+        records = {"old": before.record, "new": record}
+        codes = {side: each.exit_code for side, each in records.items()}
+        yield from differing("difference", SCOPE, case.id, "exitCode", codes)
+        yield from code_findings(SCOPE, case.id, records)
         for stream in STREAMS:
-            olds, news = _document(old, before, stream), _document(new, after, stream)
-            changes = structure_changes([olds], [news], f"{stream}Json")
-            for path, text in islice(changes, MOST_PER_FIELD):
-                yield Finding(SCOPE, after.id, path, text)
-        if after.id in stable:
-            values = {side: _values(a, records[side]) for side, a in (("old", old), ("new", new))}
-            yield from differing(SCOPE, after.id, "comparable", values)
+            olds, news = ([_document(side, stream)] for side in seen.values())
+            for path, text in islice(
+                structure_changes(olds, news, f"{stream}Json"), MOST_PER_FIELD
+            ):
+                yield Finding("difference", SCOPE, case.id, path, text)
+        if case.id in stable:
+            values = {side: _values(each) for side, each in seen.items()}
+            yield from differing("difference", SCOPE, case.id, "comparable", values)
 
 
-def _values(artifact: Artifact, record: Record) -> dict[str, Any]:
+def _values(seen: Observation) -> dict[str, Any]:
     """What a stable case holds equal. JSON is compared as JSON, declared or not."""
-    values = {field: value for field, value in record.comparable.items() if field != "failure"}
-    if "stdout" in values and _document(artifact, record, "stdout") is not MISSING:
-        values["stdoutJson"] = Observer.of(artifact).projected_json(record)
+    values = {field: value for field, value in seen.record.comparable.items() if field != "failure"}
+    if "stdout" in values and _document(seen, "stdout") is not MISSING:
+        values["stdoutJson"] = seen.projected_json
         del values["stdout"]
     return values
 
 
-def _document(artifact: Artifact, record: Record, stream: str) -> Any:
+def _document(seen: Observation, stream: str) -> Any:
     """The stream's whole JSON. A bare `10` counts only where the case declares JSON."""
     try:
-        value = Observer.of(artifact).output(record, stream).json(redacted=False)
+        value = seen.output(stream).json(redacted=False)
     except JsonError:
         return MISSING
-    declared = stream == "stdout" and "stdoutJson" in record.comparable
+    declared = stream == "stdout" and "stdoutJson" in seen.case.compared
     return value if declared or isinstance(value, dict | list) else MISSING
 
 
@@ -92,13 +92,12 @@ def _types(values: Sequence[Any]) -> list[str]:
 
 def undeclared_json_findings(artifact: Artifact) -> Iterator[Finding]:
     """Output that starts as JSON must be JSON, even where the case expects nothing of it."""
-    observer = Observer.of(artifact)
     judged = {finding.case for finding in artifact.baseline or ()}
-    for record in artifact.cases:
+    for case, record in artifact.results():
         if record.id in judged or not _STARTS_AS_JSON.match(record.stdout_normalized):
             continue
         try:
-            observer.output(record, "stdout").json(redacted=False)
+            Observation(artifact, case, record).output("stdout").json(redacted=False)
         except JsonError as error:
-            hint = '. For JSON Lines, set json = "lines"' * ("text after" in str(error))
-            yield Finding(artifact.label, record.id, "stdout", f"{error}{hint}")
+            hint = '. For JSON Lines, set json = "lines"' * (error.kind == "trailing")
+            yield Finding("run", artifact.label, record.id, "stdout", f"{error}{hint}")

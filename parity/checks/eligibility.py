@@ -1,14 +1,16 @@
 """Whether artifacts can be compared at all, and what weakens their agreement."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
 
 from parity.base import platforms
 from parity.base.display import count
-from parity.base.errors import ParityError
-from parity.checks.agreement import SCOPE, failure_code, knows_shape
+from parity.base.errors import ParityError, suggestion
+from parity.checks.agreement import SCOPE, failure_code
 from parity.model.artifact import Artifact, refuse_mixed_targets
-from parity.model.differ import Difference, describe
-from parity.model.finding import Finding
+from parity.model.findings import Difference, Finding, describe
 from parity.model.policy import Policy
 
 Sides = Mapping[str, Artifact]
@@ -48,12 +50,12 @@ def build_findings(sides: Sides) -> list[Finding]:
     commits = {side: a.target.commit for side, a in sides.items() if a.target and a.target.commit}
     if len(set(commits.values())) < 2:
         return []
-    found = describe(SCOPE, "", Difference("target.commit", dict(commits)))
+    found = describe("input", SCOPE, "", Difference("target.commit", dict(commits)))
     text = f"{found.text}. Pass --allow-different-builds if that is intended"
-    return [Finding(SCOPE, "", found.path, text, sides=found.sides)]
+    return [Finding("input", SCOPE, "", found.path, text, sides=found.sides)]
 
 
-def cautions(sides: Sides) -> Iterator[str]:
+def cautions(sides: Sides, policies: Sequence[Policy]) -> Iterator[str]:
     by_platform: dict[str, list[str]] = {}
     for side, artifact in sides.items():
         by_platform.setdefault(artifact.platform_name, []).append(side)
@@ -62,7 +64,7 @@ def cautions(sides: Sides) -> Iterator[str]:
         if artifact.baseline:
             red = count(len({finding.case for finding in artifact.baseline}), "case")
             yield f"{side} failed its own baseline in {red}; compare checks agreement only"
-        for record in artifact.cases:
+        for record in artifact.records:
             if record.varies:
                 yield (
                     f"{record.id}.{record.varies[0]} varies between runs on {side} alone, so a "
@@ -72,10 +74,7 @@ def cautions(sides: Sides) -> Iterator[str]:
             yield f"{side} ran only some of the cases"
         if artifact.target and artifact.target.dirty:
             yield f"{side} was collected with uncommitted changes"
-        lacking = any(s.get("shapeParity") for s in artifact.sequence) and not any(
-            record.shape for record in artifact.cases
-        )
-        if artifact.format_version is None and (lacking or not knows_shape(artifact)):
+        if not artifact.writer.fingerprints:
             yield f"{side} has no shape fingerprints, so its CRLFs and backslashes went unchecked"
     for platform, names in by_platform.items():
         if len(names) > 1:
@@ -85,16 +84,34 @@ def cautions(sides: Sides) -> Iterator[str]:
     }
     if len(set(versions.values())) > 1:
         yield "the versions differ: " + ", ".join(f"{s} ran {v}" for s, v in versions.items())
+    fallbacks = [p.errors.fallback for p in policies if p.errors and p.errors.fallback]
+    codes = ((r.id, failure_code(r)) for a in sides.values() for r in a.records if fallbacks)
+    for (case, code), uses in Counter(pair for pair in codes if pair[1] in fallbacks).items():
+        if uses > 1:
+            yield f"{case} agrees only on the fallback code {code}, which any failure has"
 
 
-def fallback_cautions(sides: Sides, policies: Sequence[Policy]) -> Iterator[str]:
-    fallbacks = {p.errors.fallback for p in policies if p.errors and p.errors.fallback}
-    sides_by_case: dict[str, list[str]] = {}
-    for artifact in sides.values():
-        for record in artifact.cases:
-            code = failure_code(record)
-            if isinstance(code, str) and code in fallbacks:
-                sides_by_case.setdefault(record.id, []).append(code)
-    for case, codes in sides_by_case.items():
-        if len(codes) > 1:
-            yield f"{case} agrees only on the fallback code {codes[0]}, which any failure has"
+def required_platforms(listed: str | None) -> list[str]:
+    names = [name.strip() for name in listed.split(",")] if listed else []
+    for name in names:
+        if name not in platforms.NAMES:
+            raise ParityError(
+                f"--require: {name!r} is not a platform. {suggestion(name, platforms.NAMES)}"
+            )
+    return names
+
+
+def shared_cases(sides: dict[str, Artifact]) -> dict[str, Artifact]:
+    """Without the cases that a filtered side left out on purpose."""
+    chosen = [{case.id for case in a.sequence} for a in sides.values() if a.is_filtered]
+    if not chosen:
+        return sides
+    shared = set.intersection(*chosen)
+    return {
+        side: replace(
+            artifact,
+            sequence=[case for case in artifact.sequence if case.id in shared],
+            records=[record for record in artifact.records if record.id in shared],
+        )
+        for side, artifact in sides.items()
+    }

@@ -9,12 +9,11 @@ from typing import Any
 from msgspec import to_builtins
 from msgspec.structs import replace
 
+from parity.base.tomlkeys import toml_value
 from parity.model.artifact import STREAMS, Record
-from parity.model.differ import MOST_PER_FIELD, Difference, describe, differences
-from parity.model.finding import Finding
+from parity.model.findings import MOST_PER_FIELD, Difference, Finding, describe, differences
 from parity.model.textdiff import common_prefix
 
-_JSON_FIELD = "comparable.stdoutJson"
 _VALUE = re.compile(r"[\w.:+-]*")
 _MOST_PATTERNS = 5
 
@@ -23,18 +22,16 @@ def varying(scope: str, runs: Sequence[Record]) -> Iterator[tuple[Finding, bool]
     """Each field of one case that varies, and whether `compare` would read that field."""
     compared = {f"run{number}": _compared(run) for number, run in enumerate(runs, 1)}
     found = [(d, True) for d in islice(differences(compared), MOST_PER_FIELD)]
+    varied = {difference.keys[:2] for difference, _ in found}
     for stream in STREAMS:
-        if not any(difference.path.startswith(f"comparable.{stream}") for difference, _ in found):
-            texts = {
-                side: getattr(run, f"{stream}_normalized")
-                for side, run in zip(compared, runs, strict=True)
-            }
+        if varied.isdisjoint([("comparable", stream), ("comparable", f"{stream}Json")]):
+            texts = {side: run.normalized(stream) for side, run in zip(compared, runs, strict=True)}
             found += [(d, False) for d in differences(texts, f"{stream}Normalized")]
     for difference, is_compared in found:
         (first, value), *rest = difference.values.items()
         other = next(pair for pair in rest if any(differences({"a": value, "b": pair[1]})))
         pair = Difference(difference.path, dict([(first, value), other]))
-        finding = describe(scope, runs[0].id, pair, "varies between runs")
+        finding = describe("flake", scope, runs[0].id, pair, "varies between runs")
         yield replace(finding, text=finding.text + _advice(difference)), is_compared
 
 
@@ -48,30 +45,23 @@ def _compared(record: Record) -> dict[str, Any]:
 
 
 def _advice(difference: Difference) -> str:
-    path, values = difference.path, list(difference.values.values())
-    if path.startswith(_JSON_FIELD) and path != _JSON_FIELD:
-        if any(not isinstance(v, str | int | float) for v in values):
-            return ""  # a key that comes and goes is not a value to mask
-        steps = re.sub(
-            r'\["(?:[^"\\]|\\.)*"\]|\[\d+\]|\.[\w$-]+', _query_step, path[len(_JSON_FIELD) :]
-        )
-        return f". Suggested: [[redact]] json_path = {_toml('$' + steps)}"
-    if path.startswith(("comparable.std", "comparable.files", "std")) and (
-        patterns := _patterns(values)
-    ):
-        return f". Suggested: [[redact]] pattern = {_toml('|'.join(patterns))}"
+    values = list(difference.values.values())
+    match difference.keys:
+        case ("comparable", "stdoutJson", _, *_):
+            if not all(isinstance(value, str | int | float) for value in values):
+                return ""  # a key that comes and goes is not a value to mask
+            query = "$" + "".join(map(_query_step, difference.keys[2:]))
+            return f". Suggested: [[redact]] json_path = {toml_value(query)}"
+        case ("comparable", "stdout" | "stderr" | "stdoutJson" | "files", *_) | ():
+            if patterns := _patterns(values):
+                return f". Suggested: [[redact]] pattern = {toml_value('|'.join(patterns))}"
     return ""
 
 
-def _query_step(step: re.Match[str]) -> str:
-    text = step.group()
-    if text[1:-1].isdecimal() and text[0] == "[":
+def _query_step(key: str | int) -> str:
+    if isinstance(key, int):
         return "[*]"
-    return f'["{text[1:]}"]' if text[0] == "." and not text[1:].isidentifier() else text
-
-
-def _toml(text: str) -> str:
-    return json.dumps(text) if "'" in text else f"'{text}'"
+    return f".{key}" if key.isidentifier() else f"[{json.dumps(key)}]"
 
 
 def _patterns(texts: list[Any]) -> list[str]:

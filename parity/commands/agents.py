@@ -1,12 +1,10 @@
 """Run agent cases through real coding agents. It spends their model credits."""
 
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from dataclasses import replace as with_fields
 from pathlib import Path
-from threading import Event
 from typing import Annotated
 
 from msgspec.structs import replace
@@ -16,36 +14,28 @@ from parity.base.console import progress
 from parity.base.errors import ParityError
 from parity.base.files import shown
 from parity.base.flags import as_words
-from parity.features.agents.adapters import known_agents
+from parity.features.agents.adapters import AGENTS
+from parity.features.agents.cases import ServerStage, choose_agent_cases, npx_spec
 from parity.features.agents.installed import chosen_models, endpoint_at, find_agents
-from parity.features.agents.server import ServerStage, npx_spec
 from parity.features.agents.trial import AgentRunner, Results
-from parity.hosts import open_host
-from parity.pipeline.plan import variables_of
-from parity.process.launch import POLL_SECONDS
-from parity.report import rerun
-from parity.report.model import Report, Table
+from parity.hosts.native import Host
+from parity.report.model import Report, Table, task_line
 from parity.run.runner import open_runner
-from parity.suite.agent_rules import choose_agent_cases
+from parity.run.schedule import in_parallel
 from parity.suite.load import load_suite
 from parity.suite.model import Suite
-from parity.suite.project import Project, SuiteName, find_project, locate_suite
+from parity.suite.project import Project, find_project, locate_suite
 from parity.targets.command import command_target
 from parity.targets.model import Target
-from parity.targets.resolve import NamedTarget, resolve_target
+from parity.targets.resolve import TargetOptions, resolve_target
 from parity.targets.tools import find_executable
 
 
 @dataclass(frozen=True)
-class AgentOptions:
-    suite: SuiteName = None
-    cli_command: Annotated[str | None, "The server to run: a path, or a command line."] = None
-    checkout: Annotated[Path | None, "A source checkout to run."] = None
-    package: Annotated[str | None, "An npm package to install privately and run."] = None
+class AgentOptions(TargetOptions):
     npx: Annotated[str | None, "Register `npx -y SPEC`, with a cold cache. Implies --live."] = None
     agents: Annotated[str | None, "Such as claude,codex; every one found by default."] = None
     case: Annotated[list[str], "Run this agent case."] = field(default_factory=list)
-    var: Annotated[list[str], "KEY=VALUE, for <var:KEY>."] = field(default_factory=list)
     runs: Annotated[int | None, "Runs of each case on each agent; 1 by default."] = None
     live: Annotated[bool, "Swap in the suite's live keys."] = False
     model: Annotated[list[str], "AGENT=MODEL, or MODEL for all."] = field(default_factory=list)
@@ -58,9 +48,8 @@ class AgentOptions:
 
 
 def agents(options: AgentOptions) -> Report:
-    named = NamedTarget(options.cli_command, options.checkout, options.package)
     project = find_project()
-    suite = load_suite(locate_suite(project, options.suite), variables_of(options.var))
+    suite = load_suite(locate_suite(project, options.suite), options.variables)
     npx = npx_spec(options.npx) if options.npx else None
     live = options.live or npx is not None
     settings, cases = choose_agent_cases(suite, options.case, live=live)
@@ -69,10 +58,10 @@ def agents(options: AgentOptions) -> Report:
         table = Table(["case", "prompt"], [[case.id, case.prompt] for case in cases])
         return Report.of_dry_run("agents", suite.name, table)
     agent_runners, warnings = _agent_runners(options)
-    target, runs = _target(project, suite, named, npx), options.runs or 1
+    target, runs = _target(project, suite, options, npx), options.runs or 1
+    host = Host()
     with (
-        open_host(None, suite, target) as (host, hosted),
-        open_runner(suite, host, hosted) as runner,
+        open_runner(suite, host, host.adapt(target)) as runner,
         progress(f"agents {suite.name}", len(agent_runners) * len(cases) * runs) as advance,
     ):
         stage = ServerStage(runner, settings, npx)
@@ -87,7 +76,7 @@ def agents(options: AgentOptions) -> Report:
                     results.add(trial, each.version, each.model)
                     advance()
 
-        _for_each(agent_runners, drive, options.jobs or 1, runner.stop)
+        in_parallel(drive, agent_runners, options.jobs or 1, runner.stop)
     remarks = ["live"] * live + [f"model API at {options.base_url}"] * bool(options.base_url)
     subject = f"{suite.name} ({'; '.join(remarks)})" if remarks else suite.name
     report = results.report(
@@ -114,33 +103,13 @@ def _agent_runners(options: AgentOptions) -> tuple[list[AgentRunner], list[str]]
     return [AgentRunner(each, models.get(each.agent.name), endpoint) for each in found], warnings
 
 
-def _target(project: Project, suite: Suite, named: NamedTarget, npx: str | None) -> Target:
+def _target(project: Project, suite: Suite, options: AgentOptions, npx: str | None) -> Target:
     if npx is None:
-        return resolve_target(project, suite, named)
-    if named != NamedTarget():
-        raise ParityError("--npx and another flag each name a target. Pass one of them.")
-    target = command_target(["npx"], Path.cwd(), project.root, [suite.file.target.node])
+        return resolve_target(project, suite, options)
+    target = command_target(
+        Target("command", ("npx",), project.root), Path.cwd(), suite.file.target
+    )
     return with_fields(target, argv=(*target.argv, "-y", npx))
-
-
-def _for_each(
-    agent_runners: Sequence[AgentRunner],
-    drive: Callable[[AgentRunner], None],
-    jobs: int,
-    stop: Event,
-) -> None:
-    """In other threads, so that an interrupt never lands in the middle of a clean-up."""
-    with ThreadPoolExecutor(jobs) as pool:
-        try:
-            pending = {pool.submit(drive, each) for each in agent_runners}
-            while pending:  # Windows cannot interrupt an endless wait
-                done, pending = wait(pending, POLL_SECONDS * 4, FIRST_EXCEPTION)
-                for future in done:
-                    future.result()
-        except BaseException:
-            stop.set()
-            pool.shutdown(cancel_futures=True)
-            raise
 
 
 def _describe(
@@ -154,10 +123,10 @@ def _describe(
                 f"{name} refreshed its copy of your login. If the original no longer works, log "
                 "in again"
             )
-    if not options.agents and (absent := sorted(known_agents().keys() - set(report.columns))):
+    if not options.agents and (absent := sorted(AGENTS.keys() - set(report.columns))):
         report.notes.append(f"Not found on PATH: {', '.join(absent)}")
     if kept:
         report.notes.append(f"Kept: {shown(kept)}")
     failing = ",".join(dict.fromkeys(finding.scope for finding in report.findings))
     again = with_fields(options, agents=failing or None, case=report.failed_cases, keep=True)
-    report.rerun = rerun.command("agents", as_words(again))
+    report.rerun = task_line("agents", as_words(again))

@@ -5,25 +5,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from msgspec.structs import replace
-
 from parity.base.display import quote
 from parity.base.errors import ParityError
 from parity.base.files import shown
-from parity.base.platforms import family
-from parity.checks.baseline import check_case
-from parity.features.audit.faults import NAMES, faults_for
-from parity.features.audit.replay import MISSED, Detection, Replay, weakest
+from parity.features.audit.replay import MISSED, NAMES, Detection, Replay, faults_for, weakest
 from parity.features.audit.source import first_match, matches_own_line, source_files
-from parity.model.artifact import Artifact, Record, Step
 from parity.model.case import Case
-from parity.model.finding import Finding
-from parity.model.placeholders import VERSION, fill_all
+from parity.model.findings import Finding
+from parity.observe.observation import Observation
+from parity.pipeline.gather import run_or_read
 from parity.pipeline.plan import Plan, RunOptions, make_plan
-from parity.pipeline.stored import run_or_read
-from parity.report.model import Report, Table
+from parity.report.model import Report, Table, by_case
 from parity.store.goldens import Goldens
-from parity.suite.contract import steps_of, view_of
 from parity.targets.resolve import resolve_target
 
 SCOPE = "audit"
@@ -36,23 +29,22 @@ def audit(
     plan = make_plan("audit", options)
     if options.dry_run:
         return plan.dry_run()
-    artifact, notes = run_or_read(plan, from_artifact)
-    artifact = replace(artifact, policy=plan.suite.policy)  # today's suite is what is audited
-    goldens, cases = Goldens(plan.suite, artifact), {case.id: case for case in plan.cases}
+    artifact = run_or_read(plan, from_artifact)
+    red = by_case(artifact.baseline or ())
+    goldens, cases = Goldens(plan.suite, artifact.platform), {case.id: case for case in plan.cases}
     warnings: list[str] = []
     findings = list(_noise_findings(plan, warnings))
     detections: dict[str, dict[str, Detection]] = {}
-    for record in artifact.cases:
+    for recorded, record in artifact.results():
         if record.outcome == "skipped":
             continue
         case = cases[record.id]
-        step, record = _as_declared_now(plan, artifact, case, record)
-        replay = Replay(artifact, goldens, case, step, record)
-        if red := next(check_case(artifact, step, replay.record), None):
-            text = f"cannot be audited while its baseline is red: {red.message}"
-            findings.append(Finding(SCOPE, case.id, "", text))
+        if case.id in red:
+            text = f"cannot be audited while its baseline is red: {red[case.id][0].message}"
+            findings.append(Finding("audit", SCOPE, case.id, "", text))
             continue
-        faults = list(faults_for(replay.record, plan.suite.policy, plan.suite.file.audit.own_lines))
+        replay = Replay(artifact, goldens, case, Observation(artifact, recorded, record))
+        faults = list(faults_for(replay.seen, plan.suite.policy, plan.suite.file.audit.own_lines))
         detections[case.id] = {
             name: weakest(replay.judge(f) for f in faults if f.name == name) for name in NAMES
         }
@@ -62,19 +54,10 @@ def audit(
     report.tables = _tables(detections)
     counts = Counter(v.word for row in detections.values() for v in row.values() if v.word != "-")
     tally = ", ".join(f"{number:,} {word}" for word, number in counts.most_common())
-    report.notes += [*notes, f"{counts.total():,} faults seeded: {tally or 'none'}."]
+    report.notes += [f"{counts.total():,} faults seeded: {tally or 'none'}."]
     source = ["--from-artifact", str(from_artifact)] if from_artifact else []
     report.rerun = plan.rerun(report.failed_cases, *source)
     return report
-
-
-def _as_declared_now(
-    plan: Plan, artifact: Artifact, case: Case, record: Record
-) -> tuple[Step, Record]:
-    (step,) = steps_of(plan.suite, [case], family(artifact.platform))
-    version = plan.options.cli_version or (artifact.target and artifact.target.version)
-    step = fill_all(step, {VERSION: version} if version else {})
-    return step, replace(record, view=view_of(plan.suite, case, step))
 
 
 def _case_findings(
@@ -82,21 +65,21 @@ def _case_findings(
 ) -> Iterator[Finding]:
     if not replay.asserts_something():
         text = "asserts nothing about its output. Add an expect key, a schema or a golden"
-        yield Finding(SCOPE, case.id, "", text)
+        yield Finding("audit", SCOPE, case.id, "", text)
     hidden: dict[str, list[str]] = {}
     for name, detection in detections.items():
         if detection.word == "HIDDEN":
             hidden.setdefault(detection.remark, []).append(name)
     for rule, names in hidden.items():
         text = f"has an exact assertion, and {rule} hides a seeded {', '.join(names)} from it"
-        yield Finding(SCOPE, case.id, "", f"{text}. Narrow the rule")
+        yield Finding("audit", SCOPE, case.id, "", f"{text}. Narrow the rule")
 
 
 def _noise_findings(plan: Plan, warnings: list[str]) -> Iterator[Finding]:
     if not (rules := plan.suite.file.noise):
         return
     try:
-        files = source_files(resolve_target(plan.project, plan.suite, plan.named))
+        files = source_files(resolve_target(plan.project, plan.suite, plan.options))
     except ParityError as error:
         files = []
         warnings.append(f"the noise rules were not held against the target's source: {error}")
@@ -110,7 +93,7 @@ def _noise_findings(plan: Plan, warnings: list[str]) -> Iterator[Finding]:
                 f"rule {rule.pattern!r} matches the CLI's own text, in {found[0]}: "
                 f"{quote(found[1])}. Assert that line or mend the CLI; do not strip it"
             )
-            yield Finding(SCOPE, "", "noise", text)
+            yield Finding("audit", SCOPE, "", "noise", text)
 
 
 def _tables(detections: dict[str, dict[str, Detection]]) -> list[Table]:

@@ -9,7 +9,6 @@ from typing import Annotated
 from parity import commands
 from parity.base.commandline import join
 from parity.base.console import status
-from parity.base.display import count
 from parity.base.errors import ParityError
 from parity.features.gate import pushed
 from parity.features.gate.steps import (
@@ -18,11 +17,11 @@ from parity.features.gate.steps import (
     gate_environment,
     gate_steps,
     run_step,
-    tracked_changes,
+    step_problems,
 )
-from parity.model.finding import Finding
-from parity.report import rerun
-from parity.report.model import Report, Row, Status, Table
+from parity.features.reference.page import marked_pages
+from parity.model.findings import Finding
+from parity.report.model import SESSION_VARIABLE, Report, Row, Status, Table, task_line
 from parity.suite.project import Project, find_project
 
 
@@ -45,40 +44,30 @@ def check(
     return report
 
 
+def steps_of(project: Project) -> list[Step]:
+    return gate_steps(project, commands.NAMES, has_tables=lambda: any(marked_pages(project)))
+
+
 def _check_working_tree(project: Project) -> Report:
-    steps = gate_steps(project, commands.NAMES)
+    steps = steps_of(project)
     report = Report("check", project.root.name, ["result"], unit="step")
     for number, step in enumerate(steps, 1):
         status(f"\n== {number}/{len(steps)}: {step.name}")
         started = time.monotonic()
-        problems = _problems(project, step)
+        problems = step_problems(project, step)
         result: Status = "FAIL" if problems else "pass"
         report.rows.append(Row(step.name, [result], time.monotonic() - started))
-        report.findings += [Finding("check", step.name, "", problem) for problem in problems]
+        report.findings += [
+            Finding("step", "check", step.name, "", problem) for problem in problems
+        ]
         if problems and not report.rerun:
             task, *args = step.task_words or [""]
-            report.rerun = rerun.command(task, args) if task else join(step.argv)
+            report.rerun = task_line(task, args) if task else join(step.argv)
     status("")
     report.rerun_label = "Rerun the first of them"
     rows = [[row.case, *row.statuses, f"{row.seconds:.1f}"] for row in report.rows]
     report.tables = [Table(["step", "result", "seconds"], rows)]
     return report
-
-
-def _problems(project: Project, step: Step) -> list[str]:
-    env = gate_environment()
-    if step.task_words:
-        env["PARITY_PROJECT"] = str(project.root)
-    else:
-        env.pop(rerun.SESSION_VARIABLE, None)
-    before = tracked_changes(project.root)
-    problems = list(filter(None, [run_step(step.argv, project.root, env)]))
-    # A step that mends a file would pass a commit that still has the fault.
-    if changed := sorted(dict(before.items() ^ tracked_changes(project.root).items())):
-        problems.append(
-            f"ran while {count(len(changed), 'tracked file')} changed: {', '.join(changed[:5])}"
-        )
-    return problems
 
 
 def _commit(repository: pushed.Repository, ref: str) -> str:
@@ -100,15 +89,15 @@ def _check_commits(repository: pushed.Repository, commits: list[str]) -> Report:
             env = pushed.redirected(gate_environment(), repository, clone)
             if problem := run_step(_gate_command(folder), folder, env):
                 report.findings.append(
-                    Finding("check", name, "", f"fails its gate, which {problem}")
+                    Finding("step", "check", name, "", f"fails its gate, which {problem}")
                 )
-                report.rerun = report.rerun or rerun.command("check", ["--commit", name])
+                report.rerun = report.rerun or task_line("check", ["--commit", name])
     return report
 
 
 def _gate_command(folder: Path) -> list[str]:
     """Through Nox if the user came that way, so that the commit's own pinned tools are used."""
-    session = os.environ.get(rerun.SESSION_VARIABLE)
+    session = os.environ.get(SESSION_VARIABLE)
     if session and (folder / "noxfile.py").is_file():
         return [sys.executable, "-P", "-m", "nox", "-s", session.replace("TASK", "check")]
     return [*PARITY, "check"]

@@ -4,15 +4,14 @@ from pathlib import Path
 from typing import Annotated
 
 from parity.base.errors import ParityError
-from parity.base.files import shown
+from parity.base.files import check_name, shown
 from parity.checks.flakes import varying
 from parity.model.artifact import Artifact
-from parity.model.finding import Finding
-from parity.pipeline.gather import gather
+from parity.model.findings import Finding
+from parity.pipeline.gather import gather, own_side
 from parity.pipeline.plan import Plan, RunOptions, make_plan
 from parity.report.model import Report, by_case
 from parity.store.artifacts import PARTIAL_SUFFIX, read_artifact, write_artifact
-from parity.suite.names import check_name
 
 
 def collect(
@@ -32,7 +31,7 @@ def collect(
         _check_output(plan, output)
     if options.dry_run:
         return plan.dry_run()
-    runs, notes = gather(plan, label=label, times=repeat)
+    runs = gather(plan, own_side(plan, label), times=repeat)
     artifact = next((run for run in runs if run.baseline), runs[0])  # a red run is the evidence
     flakes, asides = _mark_flakes(artifact, runs)
     path = plan.project.writable(output or _default_path(plan, artifact))
@@ -44,7 +43,7 @@ def collect(
         *(["--label", label] if label else []),
     ]
     report.rerun = plan.rerun(report.failed_cases, *extra)
-    report.notes += [*notes, f"Artifact: {shown(path)}"]
+    report.notes += [f"Artifact: {shown(path)}"]
     return report
 
 
@@ -60,8 +59,8 @@ def _mark_flakes(artifact: Artifact, runs: list[Artifact]) -> tuple[list[Finding
     """What varies among the compared fields, and what varies elsewhere."""
     flakes: list[Finding] = []
     asides: list[Finding] = []
-    for position, record in enumerate(artifact.cases if len(runs) > 1 else ()):
-        for finding, compared in varying(artifact.label, [run.cases[position] for run in runs]):
+    for position, record in enumerate(artifact.records if len(runs) > 1 else ()):
+        for finding, compared in varying(artifact.label, [run.records[position] for run in runs]):
             (flakes if compared else asides).append(finding)
             record.varies += [finding.path] if compared else []
     return flakes, asides

@@ -5,26 +5,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
-from msgspec.structs import replace
-
-from parity.base import platforms
-from parity.base.errors import ParityError, suggestion
+from parity.base.errors import ParityError
 from parity.base.flags import as_words
+from parity.checks import eligibility
 from parity.checks.agreement import case_ids, check_agreement
-from parity.checks.eligibility import (
-    build_findings,
-    cautions,
-    fallback_cautions,
-    require_comparable,
-    require_platforms,
-)
 from parity.model.artifact import Artifact
-from parity.model.finding import Finding
+from parity.model.findings import Finding
 from parity.model.policy import Policy
-from parity.report import rerun
-from parity.report.model import Report, Row, Status, by_case
-from parity.store.artifacts import PARTIAL_SUFFIX
-from parity.store.sides import Source, name_sides, read_folder, read_named, read_source
+from parity.report.model import Report, Row, Status, by_case, task_line
+from parity.store.artifacts import (
+    PARTIAL_SUFFIX,
+    Source,
+    name_sides,
+    read_folder,
+    read_named,
+    read_source,
+)
 from parity.suite import stand_in
 from parity.suite.model import Suite
 from parity.suite.project import SuiteName, find_project, locate_suite
@@ -44,17 +40,17 @@ class CompareOptions:
 
 
 def compare(options: CompareOptions) -> Report:
-    required = _required_platforms(options.require)
+    required = eligibility.required_platforms(options.require)
     warnings: list[str] = []
     sides = name_sides(_sources(options, warnings))
-    require_platforms(sides, required)
+    eligibility.require_platforms(sides, required)
     if recorded := _recording(options, sides):
         sides[stand_in.RECORDING_SIDE] = recorded
         warnings.append(stand_in.RECORDING_WARNING)
-    require_comparable(sides, allow_partial=options.allow_partial)
-    warnings += [*cautions(sides), *fallback_cautions(sides, _policies(sides, options))]
-    sides = _shared_cases(sides)
-    findings = [] if options.allow_different_builds else build_findings(sides)
+    eligibility.require_comparable(sides, allow_partial=options.allow_partial)
+    warnings += eligibility.cautions(sides, _policies(sides, options))
+    sides = eligibility.shared_cases(sides)
+    findings = [] if options.allow_different_builds else eligibility.build_findings(sides)
     findings += check_agreement(sides)
     rows = grid_rows(sides, findings)
     if not findings and all(row.skipped for row in rows):
@@ -63,20 +59,10 @@ def compare(options: CompareOptions) -> Report:
     suite = next((artifact.suite for artifact in sides.values() if artifact.suite), "artifacts")
     subject = f"{suite} on {', '.join(sides)}" + f" ({first.caveat})" * bool(first.caveat)
     report = Report("compare", subject, list(sides), rows, findings, warnings)
-    report.rerun = rerun.command("compare", as_words(options))
+    report.rerun = task_line("compare", as_words(options))
     if findings:
         _point_at_cases(report, options.suite or suite)
     return report
-
-
-def _required_platforms(listed: str | None) -> list[str]:
-    names = [name.strip() for name in listed.split(",")] if listed else []
-    for name in names:
-        if name not in platforms.NAMES:
-            raise ParityError(
-                f"--require: {name!r} is not a platform. {suggestion(name, platforms.NAMES)}"
-            )
-    return names
 
 
 def _sources(options: CompareOptions, warnings: list[str]) -> list[Source]:
@@ -97,9 +83,7 @@ def _sources(options: CompareOptions, warnings: list[str]) -> list[Source]:
         s for s in read_folder(paths, warnings) if not suite or s.artifact.suite in (suite, None)
     ]
     if not found:
-        raise ParityError(
-            f"there is no artifact in {folder}. Run `{rerun.command('collect')}` first."
-        )
+        raise ParityError(f"there is no artifact in {folder}. Run `{task_line('collect')}` first.")
     return sources + found
 
 
@@ -115,25 +99,9 @@ def _suite_name(wanted: str | None) -> str:
         raise
 
 
-def _shared_cases(sides: dict[str, Artifact]) -> dict[str, Artifact]:
-    """Without the cases that a filtered side left out on purpose."""
-    chosen = [{step["id"] for step in a.sequence} for a in sides.values() if a.is_filtered]
-    if not chosen:
-        return sides
-    shared = set.intersection(*chosen)
-    return {
-        side: replace(
-            artifact,
-            sequence=[step for step in artifact.sequence if step["id"] in shared],
-            cases=[record for record in artifact.cases if record.id in shared],
-        )
-        for side, artifact in sides.items()
-    }
-
-
 def grid_rows(sides: Mapping[str, Artifact], findings: Sequence[Finding]) -> list[Row]:
     failures = by_case(findings)
-    ran = {s: {r.id for r in a.cases if r.outcome != "skipped"} for s, a in sides.items()}
+    ran = {s: {r.id for r in a.records if r.outcome != "skipped"} for s, a in sides.items()}
     rows = []
     for case in case_ids(sides):
         took_part = [side for side in sides if case in ran[side]]
@@ -147,7 +115,7 @@ def grid_rows(sides: Mapping[str, Artifact], findings: Sequence[Finding]) -> lis
 
 
 def _policies(sides: Mapping[str, Artifact], options: CompareOptions) -> list[Policy]:
-    """The Node collector's files record none, so then the suite's is used."""
+    """Where no side records its rules, the suite's are used."""
     if recorded := [artifact.policy for artifact in sides.values() if artifact.policy]:
         return recorded
     suite = _suite_if_here(options.suite)

@@ -9,15 +9,12 @@ from parity import commands
 from parity.base.display import count
 from parity.base.errors import ParityError, suggestion
 from parity.base.files import shown
-from parity.features.reference.page import Page
-from parity.features.reference.regions import Region, marked_pages
-from parity.features.reference.suite_tables import SUITE_TABLES
-from parity.features.reference.tool_tables import TOOL_TABLES, TaskHelp
-from parity.model.finding import Finding
-from parity.report import rerun
-from parity.report.model import Report
+from parity.features.reference.page import Page, Region, marked_pages
+from parity.features.reference.tables import SUITE_TABLES, TOOL_TABLES, TaskHelp
+from parity.model.findings import Finding
+from parity.report.model import Report, task_line
 from parity.report.publish import task_flags
-from parity.report.tables import render
+from parity.report.text import render
 from parity.suite.load import load_suite
 from parity.suite.model import Suite
 from parity.suite.project import find_project, locate_suite
@@ -56,7 +53,7 @@ def docs(check: Annotated[bool, "Write nothing, and fail if a table is out of da
         )
     total = sum(len(tables) for _, tables in pages)
     report = Report("docs", f"{count(total, 'table')} in {count(len(pages), 'page')}", unit="table")
-    report.rerun, report.rerun_label = rerun.command("docs"), "Regenerate with"
+    report.rerun, report.rerun_label = task_line("docs"), "Regenerate with"
     for page, tables in pages:
         stale = [(region, table) for region, table in tables if region.drift(page, table)]
         if check:
@@ -71,7 +68,7 @@ def docs(check: Annotated[bool, "Write nothing, and fail if a table is out of da
 
 def _drift(page: Page, region: Region, table: list[str]) -> Finding:
     problem = f"is out of date at {page.place(region.opening)}"
-    return Finding("docs", region.table, "", problem, region.drift(page, table))
+    return Finding("reference", "docs", region.table, "", problem, region.drift(page, table))
 
 
 def _described_tasks() -> dict[str, TaskHelp]:

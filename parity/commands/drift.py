@@ -1,7 +1,7 @@
 """Run live cases, or hold two builds against each other."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -12,23 +12,17 @@ from parity.base.files import shown
 from parity.base.flags import as_words
 from parity.checks.drift import check_builds, undeclared_json_findings
 from parity.model.artifact import STREAMS, Artifact, refuse_mixed_targets
-from parity.model.finding import Finding
-from parity.pipeline.gather import open_build, run_builds
+from parity.model.findings import Finding
+from parity.pipeline.gather import Side, gather
 from parity.pipeline.plan import Plan, RunOptions, make_plan
 from parity.process.launch import exit_or_outcome
 from parity.report.model import Report, Table, by_case
-from parity.report.terminal import finding_lines
+from parity.report.text import finding_lines
 from parity.store.artifacts import write_artifact
 from parity.suite.model import Suite
+from parity.targets import resolve
 from parity.targets.checkout import checkout_of
 from parity.targets.model import Target
-from parity.targets.resolve import (
-    default_checkout,
-    from_checkout,
-    from_command_line,
-    from_package,
-    resolve_target,
-)
 
 _MOST_ROWS = 60
 _EXAMPLES = 3
@@ -51,32 +45,31 @@ def drift(options: RunOptions, old_build: OldTarget) -> Report:
         raise ParityError("every case is new_only, so there is nothing to compare.")
     if options.dry_run:
         return plan.dry_run()
-    with ExitStack() as stack:
-        target = resolve_target(plan.project, plan.suite, plan.named)
-        old_target = stack.enter_context(_old_target(plan, old_build))
+    target = resolve.resolve_target(plan.project, plan.suite, plan.options)
+    with _old_target(plan, old_build) as old_target:
         if old_target:
             refuse_mixed_targets({"old": old_target.kind, "new": target.kind})
-        folder = plan.project.new_folder("drift")
-        builds = []
-        if old_target:
-            kept = folder / "old" / "sandboxes"
-            builds.append(stack.enter_context(open_build(plan, old_target, old=True, keep_in=kept)))
-            builds[0].cases = shared
+        folder, platform = plan.project.new_folder("drift"), options.platform
         label = "new" if old_target else None
-        kept = folder / "sandboxes"
-        builds.append(stack.enter_context(open_build(plan, target, label=label, keep_in=kept)))
-        *olds, new = run_builds(plan, builds)
+        sides = [
+            Side(target, plan.cases, platform, label, options.cli_version, folder / "sandboxes")
+        ]
+        if old_target:  # --cli-version is not the old build's
+            sides.insert(
+                0, Side(old_target, shared, platform, "old", None, folder / "old/sandboxes")
+            )
+        *olds, new = gather(plan, *sides)
     findings = [*(new.baseline or ()), *undeclared_json_findings(new)]
     for old in olds:
         findings += check_builds(old, new, {case.id for case in plan.cases if case.stable})
     report = plan.report(new, findings)
     for old in olds:
-        write_logs(folder / "old", old, old.baseline or ())
+        _write_logs(folder / "old", old, old.baseline or ())
         write_artifact(folder / "old" / "artifact.json", old)
         _describe_builds(report, old, new)
-    write_logs(folder, new, findings)
+    _write_logs(folder, new, findings)
     write_artifact(folder / "artifact.json", new)
-    if (summary := sweep_summary(plan.suite, new, set(report.failed_cases))).rows:
+    if (summary := _sweep_summary(plan.suite, new, set(report.failed_cases))).rows:
         report.tables = [report.grid(_MOST_ROWS), summary]
     report.notes.append(f"Logs: {shown(folder)}")
     report.rerun = plan.rerun(report.failed_cases, *old_flags)
@@ -87,13 +80,13 @@ def drift(options: RunOptions, old_build: OldTarget) -> Report:
 def _old_target(plan: Plan, old: OldTarget) -> Iterator[Target | None]:
     project, suite = plan.project, plan.suite
     if old.compare_ref:
-        source = plan.options.checkout or default_checkout(project, suite) or project.root
+        source = plan.options.checkout or resolve.default_checkout(project, suite) or project.root
         with checkout_of(old.compare_ref, source) as folder:
-            yield from_checkout(project, suite, folder, prepare=True)
+            yield resolve.from_checkout(project, suite, folder, prepare=True)
     elif old.compare_package:
-        yield from_package(project, suite, old.compare_package)
+        yield resolve.from_package(project, suite, old.compare_package)
     else:
-        yield from_command_line(project, suite, old.compare) if old.compare else None
+        yield resolve.from_command_line(project, suite, old.compare) if old.compare else None
 
 
 def _describe_builds(report: Report, old: Artifact, new: Artifact) -> None:
@@ -103,14 +96,14 @@ def _describe_builds(report: Report, old: Artifact, new: Artifact) -> None:
         report.notes.append(f"{label}: {join(target.command)}" + f" ({identity})" * bool(identity))
     if old.target.command == new.target.command:
         report.warnings.append("the old and the new build are the same command")
-    if alone := len(new.cases) - len(old.cases):
+    if alone := len(new.records) - len(old.records):
         report.notes.append(f"new_only: {alone:,} of the cases did not run on the old build.")
 
 
-def write_logs(folder: Path, artifact: Artifact, findings: Sequence[Finding]) -> None:
+def _write_logs(folder: Path, artifact: Artifact, findings: Sequence[Finding]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     failures = by_case(findings)
-    for record in artifact.cases:
+    for record in artifact.records:
         assert record.raw is not None
         for stream in STREAMS:
             (folder / f"{record.id}.{stream}").write_bytes(getattr(record.raw, stream).to_bytes())
@@ -120,10 +113,10 @@ def write_logs(folder: Path, artifact: Artifact, findings: Sequence[Finding]) ->
         (folder / f"{record.id}.validation").write_bytes(text.encode())
 
 
-def sweep_summary(suite: Suite, artifact: Artifact, failed: set[str]) -> Table:
+def _sweep_summary(suite: Suite, artifact: Artifact, failed: set[str]) -> Table:
     swept = {case.id for case in suite.cases if case.sweep}
     groups: dict[tuple[str, str, str, str], list[str]] = {}
-    for record in artifact.cases:
+    for record in artifact.records:
         if record.id in swept:
             sweep = suite.origins[record.id].id
             outcome = exit_or_outcome(record.outcome, record.exit_code)

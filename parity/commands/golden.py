@@ -9,13 +9,12 @@ from typing import Annotated
 from parity.base import platforms
 from parity.base.errors import ParityError
 from parity.base.files import shown
-from parity.checks.soundness import run_flaws
-from parity.model.artifact import Record
+from parity.checks.baseline import run_flaws
 from parity.model.case import Case
-from parity.model.differ import differing, same
-from parity.model.finding import Finding
+from parity.model.findings import Finding, differing
+from parity.observe.observation import Observation
+from parity.pipeline.gather import run_or_read
 from parity.pipeline.plan import Plan, RunOptions, make_plan
-from parity.pipeline.stored import run_or_read
 from parity.report.model import Report
 from parity.store.goldens import Goldens
 
@@ -29,25 +28,27 @@ def golden(
     plan = _with_goldens(make_plan("golden", options))
     if options.dry_run:
         return plan.dry_run()
-    artifact, notes = run_or_read(plan, from_artifact)
-    goldens, scope = Goldens(plan.suite, artifact), artifact.label
+    artifact, notes = run_or_read(plan, from_artifact), []
+    goldens, scope = Goldens(plan.suite, artifact.platform), artifact.label
     cases = {case.id: case for case in plan.cases}
     findings: list[Finding] = []
     changes: list[str] = []
-    for record in artifact.cases:
-        case = cases[record.id]
+    for recorded, record in artifact.results():
+        case, seen = cases[record.id], Observation(artifact, recorded, record)
         if problems := run_flaws(record):
-            findings += [Finding(scope, case.id, "", text) for text in problems]
+            findings += [Finding("run", scope, case.id, "", text) for text in problems]
         elif record.outcome == "skipped" or case.golden == "none":
             continue
         elif update:
-            findings += _pin(scope, goldens, case, record, changes)
+            findings += _pin(scope, goldens, case, seen, changes)
         else:
-            findings += _check(scope, goldens, case, record)
+            findings += _check(scope, goldens, case, seen)
     orphans = [] if plan.narrows_a_sweep else goldens.orphans()
     for path in orphans:
         if not update:
-            findings.append(Finding(scope, "", "golden", f"{shown(path)} belongs to no case"))
+            findings.append(
+                Finding("golden", scope, "", "golden", f"{shown(path)} belongs to no case")
+            )
         elif plan.selection.filtered:
             notes.append(f"{shown(path)} belongs to no case; an unfiltered --update removes it.")
         else:
@@ -57,7 +58,7 @@ def golden(
     report.notes += notes + ((changes or ["No golden changed."]) if update else [])
     source = ["--from-artifact", str(from_artifact)] if from_artifact else []
     report.rerun = plan.rerun(report.failed_cases, *source)
-    if not update and any(finding.path.startswith("golden") for finding in findings):
+    if not update and any(finding.kind == "golden" for finding in findings):
         report.notes.append(f"Rerun: {report.rerun}")
         report.rerun = plan.rerun([] if orphans else report.failed_cases, *source, "--update")
         report.rerun_label = "If the change is intended"
@@ -71,34 +72,37 @@ def _with_goldens(plan: Plan) -> Plan:
     return replace(plan, cases=[c for c in plan.cases if c.golden != "none" or c.chain])
 
 
-def _check(scope: str, goldens: Goldens, case: Case, record: Record) -> list[Finding]:
+def _check(scope: str, goldens: Goldens, case: Case, seen: Observation) -> list[Finding]:
     path = shown(goldens.path(case))
     if not goldens.exists(case):
-        return [Finding(scope, case.id, "golden", f"is missing: there is no {path}")]
+        return [Finding("golden", scope, case.id, "golden", f"is missing: there is no {path}")]
     if (pinned := goldens.pinned(case)) is None:
-        layout = "`exit: N`, `--- stdout`, `--- stderr`"
-        return [Finding(scope, case.id, "golden", f"is damaged: {path} lacks the layout {layout}")]
-    return differing(scope, case.id, "golden", {"golden": pinned, "actual": goldens.actual(record)})
+        text = f"is damaged: {path} lacks the layout `exit: N`, `--- stdout`, `--- stderr`"
+        return [Finding("golden", scope, case.id, "golden", text)]
+    if goldens.holds(pinned, seen):
+        return []
+    return differing(
+        "golden", scope, case.id, "golden", {"golden": pinned, "actual": goldens.actual(seen)}
+    )
 
 
 def _pin(
-    scope: str, goldens: Goldens, case: Case, record: Record, changes: list[str]
+    scope: str, goldens: Goldens, case: Case, seen: Observation, changes: list[str]
 ) -> Iterator[Finding]:
-    actual, existed = goldens.actual(record), goldens.exists(case)
-    here = platforms.family(platforms.current())
-    runs_here = not case.platforms or here in case.platforms
+    actual, existed = goldens.actual(seen), goldens.exists(case)
+    here, record = platforms.family(platforms.current()), seen.record
     if case.exit_code not in (None, record.exit_code):
         text = f"was not pinned: it exited {record.exit_code}, and exit_code is {case.exit_code}"
-        yield Finding(scope, case.id, "", text)
-    elif existed and same(goldens.pinned(case), actual):
+        yield Finding("exit_code", scope, case.id, "", text)
+    elif existed and goldens.holds(goldens.pinned(case), seen):
         return
-    elif existed and case.golden == "shared" and goldens.family != here and runs_here:
-        yield from _check(scope, goldens, case, record)
+    elif existed and case.golden == "shared" and goldens.family != here and case.runs_on(here):
+        yield from _check(scope, goldens, case, seen)
         text = (
             f"was not pinned: every platform shares its golden, and this result is from "
             f'{goldens.family}. Set golden = "per-platform", or update it from a run on {here}'
         )
-        yield Finding(scope, case.id, "", text)
+        yield Finding("golden", scope, case.id, "", text)
     else:
         goldens.write(case, actual)
         changes.append(f"{'updated' if existed else 'created'} {shown(goldens.path(case))}")

@@ -7,17 +7,13 @@ from typing import Annotated
 
 from parity.base import git
 from parity.base.errors import ParityError
-from parity.base.files import remove_tree, shown, write_atomic
+from parity.base.files import check_name, remove_tree, shown, write_atomic
 from parity.base.tomlkeys import read_toml
 from parity.commands.collect import collect
-from parity.features.adopt import scaffold
-from parity.features.adopt.probe import probe
-from parity.features.adopt.recipe import Recipe, make_recipe
-from parity.features.adopt.starter import PROBES, suite_text
+from parity.features.adopt.recipe import NOXFILE, Recipe, make_recipe, own_source, workflow_text
+from parity.features.adopt.starter import PROBES, probe, suite_text
 from parity.pipeline.plan import RunOptions
-from parity.report import rerun
-from parity.report.model import Report
-from parity.suite.names import check_name
+from parity.report.model import Report, task_line
 from parity.suite.project import SUITE_FILE, Project, find_project, suites_in
 
 _ATTRIBUTES = "# Fixtures and goldens need the same bytes on every platform.\n* text=auto eol=lf\n"
@@ -56,7 +52,7 @@ def init(
     report.notes = [
         *notes,
         *report.notes,
-        f"Next: add cases, and run `{rerun.command('collect', flags)}`.",
+        f"Next: add cases, and run `{task_line('collect', flags)}`.",
     ]
     return report
 
@@ -85,11 +81,11 @@ def _surroundings(project: Project, recipe: Recipe, warnings: list[str]) -> dict
     prefix = git.ask(project.root, "rev-parse", "--show-prefix") or ""
     top = project.root.resolve().parents[prefix.count("/") - 1] if prefix else project.root
     workflow = top / ".github" / "workflows" / f"parity-{recipe.name}.yml"
-    if (source := scaffold.own_source()) is None and not workflow.exists():
+    if (source := own_source()) is None and not workflow.exists():
         warnings.append(f"set PARITY_SOURCE in {shown(workflow)} to this tool's git URL")
     tables = read_toml(pyproject, "settings file") if pyproject.is_file() else {}
     installable = (
         bool(tables.keys() & {"project", "build-system"}) or (project.root / "setup.py").is_file()
     )
-    text = scaffold.workflow(recipe, source, prefix, installable=installable)
-    return {noxfile: scaffold.NOXFILE, workflow: text}
+    text = workflow_text(recipe, source, prefix, installable=installable)
+    return {noxfile: NOXFILE, workflow: text}

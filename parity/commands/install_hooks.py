@@ -1,18 +1,17 @@
 """Make the gate the pre-push hook."""
 
-from parity import commands
 from parity.base.console import say
 from parity.base.files import shown
+from parity.commands.check import steps_of
 from parity.features.gate.hook import hook_path, hook_script, write_hook
 from parity.features.gate.pushed import Repository
-from parity.features.gate.steps import gate_steps
 from parity.suite.project import find_project
 
 
 def install_hooks() -> None:
     project = find_project()
     repository = Repository.at(project.root)
-    steps = gate_steps(project, commands.NAMES)  # a gate that cannot run would block every push
+    steps = steps_of(project)  # a gate that cannot run would block every push
     path = hook_path(repository)
     write_hook(path, hook_script(repository))
     say(f"Installed {shown(path)}. Each pushed commit must pass:")

@@ -10,20 +10,16 @@ from parity.base.display import count
 from parity.base.errors import ParityError
 from parity.base.files import SavedText, shown
 from parity.base.flags import as_words
-from parity.features.reference.code_checks import (
-    SCOPE,
+from parity.features.reference.code_table import (
     Locations,
-    case_findings,
-    copy_findings,
+    find_code_table,
     locate_codes,
-    table_findings,
+    reference_findings,
+    with_new_table,
 )
-from parity.features.reference.code_table import find_code_table, with_new_table
 from parity.features.reference.exports import Export, read_export
 from parity.features.reference.page import Page
-from parity.model.finding import Finding
-from parity.report import rerun
-from parity.report.model import Report
+from parity.report.model import Report, task_line
 from parity.suite.load import load_suite
 from parity.suite.model import Suite
 from parity.suite.project import SuiteName, find_project, locate_suite, suites_in
@@ -51,11 +47,13 @@ def sync_error_codes(options: SyncOptions) -> Report:
     subject = f"{count(len(export.codes), 'code')} of {shown(export.path)} in {shown(path)}"
     report = Report(_TASK, subject + f" ({where.caveat})" * bool(where.caveat), unit="code")
     if options.check:
-        report.findings = _findings(page, export, copies, suite)
+        report.findings = reference_findings(page, export, copies, suite)
         _offer_remedy(report, page, export, options)
         return report
     synced = _synced(page, export, prune=options.prune)
-    report.warnings = [finding.message for finding in _findings(synced, export, copies, suite)]
+    report.warnings = [
+        finding.message for finding in reference_findings(synced, export, copies, suite)
+    ]
     if synced.lines != page.lines:
         synced.save()
         report.notes.append(f"Updated {shown(path)}.")
@@ -94,21 +92,11 @@ def _synced(page: Page, export: Export, *, prune: bool) -> Page:
     return table.synced(export.codes, prune=prune) if table else with_new_table(page, export.codes)
 
 
-def _findings(
-    page: Page, export: Export, copies: list[Export], suite: Suite | None
-) -> list[Finding]:
-    findings = list(copy_findings(export, copies))
-    if (table := find_code_table(page, set(export.codes))) is None:
-        return [Finding(SCOPE, "", "table", f"is missing from {shown(page.path)}"), *findings]
-    findings += table_findings(table, export)
-    return findings + list(case_findings(suite, table, export) if suite else ())
-
-
 def _offer_remedy(report: Report, page: Page, export: Export, options: SyncOptions) -> None:
     pruned = _synced(page, export, prune=True)
     if pruned.lines == page.lines:
         report.rerun_label = "Edit the places named above, then run"
-        report.rerun = rerun.command(_TASK, as_words(options))
+        report.rerun = task_line(_TASK, as_words(options))
         return
     report.findings[-1] = structs.replace(report.findings[-1], diff=page.diff(pruned))
     report.rerun_label = "Mend the table with"
@@ -116,4 +104,4 @@ def _offer_remedy(report: Report, page: Page, export: Export, options: SyncOptio
 
 
 def _command(options: SyncOptions, prune: bool) -> str:
-    return rerun.command(_TASK, as_words(replace(options, check=False, prune=prune)))
+    return task_line(_TASK, as_words(replace(options, check=False, prune=prune)))

@@ -1,1 +1,11 @@
-"""x"""
+"""The ways to talk to a started command. The first that drives a case is its driver."""
+
+from parity.drivers.driver import Driver
+from parity.drivers.mcp import McpDriver
+from parity.model.case import Case
+
+DRIVERS = (McpDriver(), Driver())
+
+
+def driver_for(case: Case) -> Driver:
+    return next(driver for driver in DRIVERS if driver.drives(case))

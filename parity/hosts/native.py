@@ -7,8 +7,11 @@ import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
-from parity.process.child import ProcessTree, execute
-from parity.process.launch import Finished, Launch
+from parity.base.errors import ParityError
+from parity.process.child import LocalTree
+from parity.process.launch import Launch, Tree
+from parity.targets.model import Target
+from parity.targets.runtimes.native import is_windows_program
 
 
 class Host:
@@ -29,12 +32,15 @@ class Host:
         """What the allow-list and `pass_env` draw from."""
         return os.environ
 
-    def start(self, launch: Launch) -> ProcessTree:
-        """Start a command. Its `cwd` is this machine's path; the rest is in the CLI's terms."""
-        return ProcessTree(launch)
+    def adapt(self, target: Target) -> Target:
+        """The target as this host starts it."""
+        if self.platform != "win32" and is_windows_program(Path(target.argv[0])):
+            raise ParityError(f"{target.argv[0]} is a Windows program. Pass --platform windows.")
+        return target
 
-    def execute(self, launch: Launch) -> Finished:
-        return execute(launch, self.start)
+    def start(self, launch: Launch) -> Tree:
+        """Start a command. Its `cwd` is this machine's path; the rest is in the CLI's terms."""
+        return LocalTree(launch)
 
 
 def spellings(path: str) -> list[str]:

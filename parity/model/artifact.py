@@ -1,24 +1,41 @@
-"""The artifact's fields: a superset of those that the Node collector writes."""
+"""The artifact's fields, and how it spells a case: an entry of `sequence`, and a `view`."""
 
 import base64
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field, to_builtins
 
 from parity.base import platforms
 from parity.base.errors import ParityError
-from parity.model.finding import Finding
+from parity.model.case import Case
+from parity.model.findings import Finding
 from parity.model.policy import Policy
-from parity.process.launch import Outcome
+from parity.process.launch import Outcome, ProblemKind
 
 SCHEMA_VERSION = "ndx/cli-smoke-parity/v1"
 FORMAT_VERSION = 1  # of the fields that this tool adds
 STAND_IN = "the STAND-IN, not the real CLI"
 STREAMS = ("stdout", "stderr")
 
-# A plain dict, so that compare also sees keys that another writer added.
-Step = dict[str, Any]
+
+TargetKind = Literal["command", "checkout", "package", "stand-in"]
+VersionSource = Literal["flag", "package.json", "self-reported"]
+# The first six are always there; the rest only where a case uses them.
+_KEYS = {
+    "id": "id",
+    "fixture": "fixture",
+    "args": "args",
+    "exit_code": "expectedExitCode",
+    "shape_parity": "shapeParity",
+    "expect": "expected",
+} | {key: key for key in ("stdin", "env", "before", "cwd", "platforms", "chain", "capture", "mcp")}
+_FROM_ENTRY = {spelled: key for key, spelled in _KEYS.items()}
+_ALWAYS = tuple(_KEYS)[:6]
+_VIEW_KEYS = ("json", "projection")
+_BLANK = Case("")
 
 
 class Part(Struct, rename="camel", omit_defaults=True):
@@ -54,14 +71,6 @@ class Raw(Part):
     problems: list[str] = []  # such as a failed `before`
 
 
-class View(Part):
-    """How the case reads its output."""
-
-    comparable: list[str]
-    json: Literal["document", "lines", "embedded"] = "document"
-    projection: str = ""
-
-
 class Failure(Part):
     code: str
     detail: str | None = None
@@ -89,22 +98,26 @@ class Record(Part, kw_only=True):
     comparable: dict[str, Any]
     shape: Shape | None = None
     problems: list[str] = []  # why the record cannot be trusted, whatever the other side has
+    cause: ProblemKind | None = None  # the kind of the run's first problem
     notes: list[str] = []
     noise: dict[str, list[str]] = {}
     varies: list[str] = []  # compared fields that differed between repeats on one machine
     paths_printed: list[str] = []
     duration_ms: float = 0
     fixture_digest: str | None = None
-    view: View | None = None
+    input_digest: str | None = None  # of all that the command was given
     raw: Raw | None = None
+
+    def normalized(self, stream: str) -> str:
+        return self.stdout_normalized if stream == "stdout" else self.stderr_normalized
 
 
 class TargetInfo(Part):
-    kind: Literal["command", "checkout", "package", "stand-in"]
+    kind: TargetKind
     command: list[str]
     names: list[str] = []  # what the CLI may call itself, with or without ".exe"
     version: str | None = None
-    version_source: Literal["flag", "package.json", "self-reported"] | None = None
+    version_source: VersionSource | None = None
     commit: str | None = None
     dirty: bool = False
 
@@ -123,9 +136,19 @@ class Selection(Part):
     shard: Shard | None = None
 
 
+class Writer(Struct, frozen=True):
+    """What the program that wrote an artifact could record."""
+
+    name: str = "cli-smoke-parity"
+    entry_keys: tuple[str, ...] | None = None  # those of a sequence entry, if it lacks some
+    foreign_keys: dict[str, dict[str, Any]] = {}  # by case: those that only it knows
+    fingerprints: bool = True
+    raw_streams: bool = True
+
+
 class Artifact(Part, kw_only=True):
     schema_version: str
-    format_version: int | None = None  # None in the Node collector's files
+    format_version: int | None = None
     platform: str
     emulator: str | None = None
     node_version: str | None = None
@@ -135,9 +158,17 @@ class Artifact(Part, kw_only=True):
     target: TargetInfo | None = None
     selection: Selection | None = None
     policy: Policy | None = None
-    sequence: list[Step]
-    cases: list[Record]
+    sequence: list[Case]
+    records: list[Record] = field(name="cases")
     baseline: list[Finding] | None = None
+    writer: Writer = Writer()  # worked out on reading, and never stored
+
+    def entry(self, case: Case) -> dict[str, Any]:
+        return entry_of(case) | self.writer.foreign_keys.get(case.id, {})
+
+    def results(self) -> Iterator[tuple[Case, Record]]:
+        """Of a run that is whole, as one is that was made just now."""
+        return zip(self.sequence, self.records, strict=True)
 
     @property
     def platform_name(self) -> str:
@@ -165,3 +196,54 @@ def refuse_mixed_targets(kinds: Mapping[str, str | None]) -> None:
             f"{', '.join(imitated)} ran the stand-in, and the other side a real target. Name the "
             "real target for every side."
         )
+
+
+def as_recorded(case: Case, change: Callable[[Any], Any]) -> Case:
+    """With only the keys that an artifact holds, and `change` applied to those of its entry."""
+    entry = {key: change(value) for key in _KEYS if key != "id" and (value := getattr(case, key))}
+    view = {key: getattr(case, key) for key in ("comparable", "pin_files", *_VIEW_KEYS)}
+    keys: dict[str, Any] = {"exit_code": case.exit_code} | entry | view
+    return Case(case.id, **keys)
+
+
+def entry_of(case: Case) -> dict[str, Any]:
+    entry = {
+        spelled: value
+        for key, spelled in _KEYS.items()
+        if (value := getattr(case, key)) != getattr(_BLANK, key) or key in _ALWAYS
+    }
+    entry["expected"] = {_camel(key): value for key, value in case.expect.items()}
+    return entry | ({"mcp": to_builtins(case.mcp)} if case.mcp else {})
+
+
+def view_of(case: Case) -> dict[str, Any]:
+    chosen = {key: getattr(case, key) for key in _VIEW_KEYS}
+    return {"comparable": case.compared} | {
+        k: v for k, v in chosen.items() if v != getattr(_BLANK, k)
+    }
+
+
+def case_keys(entry: dict[str, Any], view: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keys of the case, and those of the entry that only another writer knows."""
+    keys = {_FROM_ENTRY[spelled]: v for spelled, v in entry.items() if spelled in _FROM_ENTRY}
+    foreign = (
+        {s: v for s, v in entry.items() if s not in _FROM_ENTRY} if len(keys) < len(entry) else {}
+    )
+    if keys.get("expect"):
+        keys["expect"] = {_snake(key): value for key, value in keys["expect"].items()}
+    if view:
+        fields = view["comparable"]
+        keys |= view
+        keys["comparable"] = [_snake(name) for name in fields if name != "files"]
+        keys["pin_files"] = "files" in fields
+    return keys, foreign
+
+
+@cache
+def _camel(name: str) -> str:
+    return re.sub("_([a-z])", lambda found: found[1].upper(), name)
+
+
+@cache
+def _snake(name: str) -> str:
+    return re.sub("[A-Z]", lambda found: "_" + found[0].lower(), name)

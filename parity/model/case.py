@@ -1,9 +1,10 @@
-"""A case: what to run, and what must hold."""
+"""A case: what to run, what must hold, and the placeholders that it may use."""
 
+import re
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, UnsetType
-
+from parity.base.jsontext import map_strings, strings_in
 from parity.base.tomlkeys import Keys, doc
 
 NO_FIXTURE = ("none", "empty")
@@ -15,7 +16,20 @@ Comparable = Literal["stdout", "stderr", "stdout_json", "failure"]
 JsonMode = Literal["document", "lines", "embedded"]
 
 
+_FIELD_NAMES = {"stdout_json": "stdoutJson"}
 McpMethod = Literal["tools/list", "resources/list", "resources/templates/list", "prompts/list"]
+VERSION = "<VERSION>"
+# The private folders of a sandbox, by placeholder.
+SANDBOX_FOLDERS = {
+    "<TMPDIR>": "work",
+    "<HOME>": "home",
+    "<CONFIG>": "config",
+    "<CACHE>": "cache",
+    "<DATA>": "data",
+    "<TEMP>": "temp",
+}
+VARIABLE = re.compile(r"<var:([\w-]+)>")
+_ANY = re.compile(r"<(?:[A-Z]+|var:[\w-]+)>")
 
 
 class McpRequest(Keys, frozen=True):
@@ -35,19 +49,6 @@ class Sweep(Keys, frozen=True):
     rate: Annotated[float, doc("Most runs started in a second; 0 for no bound.", ge=0)] = 0
 
 
-class Expect(Keys, frozen=True):
-    stdout_exact: Annotated[str | None, doc("The whole normalized stdout.")] = None
-    stderr_exact: Annotated[str | None, doc("The whole normalized stderr.")] = None
-    stdout_includes: Annotated[list[str], doc("Texts that normalized stdout holds.")] = []
-    stderr_includes: Annotated[list[str], doc("Texts that normalized stderr holds.")] = []
-    stderr_code: Annotated[str | None, doc("The failure's code, found by `[errors]`.")] = None
-    stdout_json: Annotated[Any | UnsetType, doc("The JSON on stdout, once projected.")] = UNSET
-    stdout_json_text: Annotated[str, doc("The same as JSON text, which can hold `null`.")] = ""
-    stdout_schema: Annotated[
-        str | dict[str, Any] | None, doc("A JSON Schema for stdout, inline or a file's path.")
-    ] = None
-
-
 class Case(Keys, frozen=True):
     id: Annotated[str, doc("Letters, digits, `.`, `_` and `-`; also a file name.")]
     args: Annotated[list[str], doc("The CLI's arguments.")] = []
@@ -56,7 +57,7 @@ class Case(Keys, frozen=True):
     files: Annotated[dict[str, str], doc("Text files to write into the sandbox first.")] = {}
     shape_parity: Annotated[bool, doc("Count CRLFs and backslashes, and compare them.")] = False
     comparable: Annotated[list[Comparable] | None, doc("What `compare` holds equal.")] = None
-    expect: Annotated[Expect, doc("The baseline.")] = Expect()
+    expect: Annotated[dict[str, Any], doc("The baseline: a value for each expectation.")] = {}
     json: Annotated[JsonMode, doc("How stdout holds its JSON.")] = "document"
     projection: Annotated[str, doc("The `[projections]` entry for its JSON.")] = ""
     stdin: Annotated[str | None, doc("Text for standard input; else it is empty.")] = None
@@ -83,3 +84,42 @@ class Case(Keys, frozen=True):
     new_only: Annotated[bool, doc("`drift --compare` skips the old build.")] = False
     sweep: Annotated[Sweep | None, doc("Run it once for each value in a file.")] = None
     mcp: Annotated[McpRequest | None, doc("Speak MCP to the target over stdio.")] = None
+
+    @property
+    def compared(self) -> list[str]:
+        """The fields of a record's `comparable`."""
+        fields = [_FIELD_NAMES.get(name, name) for name in dict.fromkeys(self.comparable or ())]
+        return fields + ["files"] * self.pin_files
+
+    def runs_on(self, family: str) -> bool:
+        return not self.platforms or family in self.platforms
+
+
+def variable(name: str) -> str:
+    return f"<var:{name}>"
+
+
+def fill(text: str, values: Mapping[str, str]) -> str:
+    """Replace the known placeholders in one pass, so a value is never expanded again."""
+    return _ANY.sub(lambda found: values.get(found[0], found[0]), text) if "<" in text else text
+
+
+def fill_all(value: Any, values: Mapping[str, str]) -> Any:
+    return map_strings(value, lambda text: fill(text, values)) if values else value
+
+
+def used_in(value: Any) -> list[str]:
+    """The placeholders in any string of a JSON value or a struct."""
+    return [name for text in strings_in(value) if "<" in text for name in _ANY.findall(text)]
+
+
+def variables_in(value: Any) -> list[str]:
+    return [found[1] for name in used_in(value) if (found := VARIABLE.fullmatch(name))]
+
+
+def sandbox_groups(cases: Sequence[Case]) -> list[list[Case]]:
+    """The cases that share a sandbox: a whole chain, or one case."""
+    groups: dict[tuple[str, str], list[Case]] = {}
+    for case in cases:
+        groups.setdefault((case.chain, "" if case.chain else case.id), []).append(case)
+    return list(groups.values())

@@ -2,13 +2,25 @@
 
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from parity.base.display import visible_line
-from parity.model.finding import Diff
 
 _CONTEXT = 2
 _WINDOW_LINES = 200  # difflib is quadratic, so it sees only this much of each side
 _SHOWN_LINES = 40
 _SHOWN_COLUMNS = 160
+
+
+class Diff(Struct, frozen=True):
+    """A bounded excerpt, with invisible characters spelled out.
+
+    Each line starts with " " (both sides), "-" (left), "+" (right) or "@" (a remark).
+    """
+
+    left: str
+    right: str
+    lines: tuple[str, ...]
 
 
 def common_prefix(left: str, right: str) -> int:

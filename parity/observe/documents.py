@@ -1,14 +1,18 @@
-"""Finding the JSON in a stream, and projecting it."""
+"""Finding the JSON in a stream, and projecting, querying and redacting it in place."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from parity.base import jsontext
 from parity.base.jsontext import JsonError
-from parity.model.policy import Projection
+from parity.model.policy import Projection, Redaction
 
 _MOST_FALSE_STARTS = 200  # each costs a scan of the text
+Location = tuple[str | int, ...]
+_PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
 
 
 def find_documents(text: str, mode: str, max_depth: int) -> list[tuple[Any, int]]:
@@ -27,9 +31,11 @@ def _lines(text: str, max_depth: int) -> list[tuple[Any, int]]:
             documents.append((jsontext.parse(line.group(), max_depth), line.start()))
         except JsonError as error:
             number = text.count("\n", 0, line.start()) + 1
-            raise JsonError(f"line {number} {error}".replace("at line 1, ", "at ")) from None
+            raise JsonError(
+                error.kind, f"line {number} {error}".replace("at line 1, ", "at ")
+            ) from None
     if not documents:
-        raise JsonError("is empty")
+        raise JsonError("syntax", "is empty")
     return documents
 
 
@@ -50,7 +56,7 @@ def _embedded(text: str, max_depth: int) -> tuple[Any, int]:
                 raise
             position, false_starts = start.end(), false_starts + 1
     if not found:
-        raise JsonError("holds no JSON object or array")
+        raise JsonError("syntax", "holds no JSON object or array")
     _, offset, value = max(found, key=lambda candidate: candidate[0])
     return value, offset
 
@@ -70,3 +76,64 @@ def project(value: Any, name: str, projections: Mapping[str, Projection]) -> Any
         elif key in projection.defaults:
             kept[key] = projection.defaults[key]
     return kept
+
+
+@cache
+def _query(path: str) -> Any:
+    import jsonpath_rfc9535
+
+    class DeepEnvironment(jsonpath_rfc9535.JSONPathEnvironment):
+        max_recursion_depth = 2000  # limits.json_depth has been enforced by now
+
+    return DeepEnvironment().compile(path)
+
+
+def find_json(path: str, document: Any) -> list[tuple[Location, Any]]:
+    """Where a JSONPath matches, and the values there."""
+    return [(tuple(node.location), node.value) for node in _query(path).find(document)]
+
+
+def redact_json(text: str, spans: Sequence[tuple[Any, int]], rules: Sequence[Redaction]) -> str:
+    """Replace values in the text itself, so that its layout stays exactly as it was.
+
+    `spans` has each JSON document in the text, and where it starts.
+    """
+    pieces, done = [], 0
+    for document, start in spans:
+        wanted = {
+            location: rule.replacement
+            for rule in rules
+            if rule.json_path
+            for location, _ in find_json(rule.json_path, document)
+        }
+        for location, begin, end in value_spans(text, start, wanted):
+            pieces += [text[done:begin], json.dumps(wanted[location], ensure_ascii=False)]
+            done = end
+    return "".join([*pieces, text[done:]])
+
+
+def value_spans(
+    text: str, start: int, wanted: Collection[Location]
+) -> Iterator[tuple[Location, int, int]]:
+    """Where each wanted value of the document at `start` begins and ends, in text order."""
+    on_the_way = {location[:length] for location in wanted for length in range(len(location))}
+
+    def walk(begin: int, here: Location) -> Iterator[tuple[Location, int, int]]:
+        if here in wanted:
+            yield here, begin, jsontext.parse_at(text, begin)[1]
+        elif here in on_the_way:
+            position, index = _skip(text, begin + 1), 0
+            while text[position] not in "]}":
+                key: str | int = index
+                if text[begin] == "{":
+                    key, position = jsontext.parse_at(text, position)
+                    position = _skip(text, position)
+                yield from walk(position, (*here, key))
+                position, index = _skip(text, jsontext.parse_at(text, position)[1]), index + 1
+
+    return walk(start, ())
+
+
+def _skip(text: str, position: int) -> int:
+    found = _PUNCTUATION.match(text, position)
+    return found.end() if found else position

@@ -2,155 +2,120 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 from msgspec.structs import replace
 
-from parity.base.errors import ParityError
 from parity.base.jsontext import JsonError
-from parity.model.artifact import STREAMS, Artifact, Failure, Raw, Record, Shape, Step, View
+from parity.model.artifact import STREAMS, Artifact, Failure, Record, Shape
+from parity.model.case import Case
 from parity.model.policy import ErrorRule, Policy
-from parity.observe.documents import find_documents, project
-from parity.observe.output import Output
+from parity.observe.documents import find_documents, find_json, project
+from parity.observe.output import Output, decode
 from parity.observe.paths import PathNames
-from parity.observe.redact import find_json
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
-class Observer(NamedTuple):
-    policy: Policy
-    names: Sequence[str] = ()
+class Observation:
+    """One case's record, read by an artifact's rules. Each part is worked out when first needed."""
 
-    @classmethod
-    def of(cls, artifact: Artifact) -> "Observer":
-        return cls(artifact.policy or Policy(), artifact.target.names if artifact.target else ())
+    def __init__(self, artifact: Artifact, case: Case, record: Record) -> None:
+        assert record.raw is not None
+        self.side, self.case, self.raw = artifact.label, case, record.raw
+        self._policy = artifact.policy or Policy()
+        self._paths = PathNames(self.raw.paths, artifact.target.names if artifact.target else ())
+        self._given = record
+        self._outputs: dict[str, Output] = {}
 
-    def output(self, record: Record, stream: str, paths: PathNames | None = None) -> Output:
-        raw, view = _replayable(record)
-        mode = view.json if stream == "stdout" else "document"
-        return self._read(record, getattr(raw, stream).to_bytes(), stream, paths, mode)
+    def output(self, stream: str) -> Output:
+        if stream not in self._outputs:
+            self._outputs[stream] = self.read(getattr(self.raw, stream).to_bytes(), stream)
+        return self._outputs[stream]
 
-    def files(self, record: Record) -> dict[str, Output | str]:
+    def read(self, data: bytes, stream: str, codec: str | None = None) -> Output:
+        return Output(decode(data, codec), stream, self.case, self._policy, self._paths)
+
+    def files(self) -> dict[str, Output | str]:
         """The pinned files: text as an Output, anything else as its digest."""
         files: dict[str, Output | str] = {}
-        for name, data in (_replayable(record)[0].files or {}).items():
+        for name, data in (self.raw.files or {}).items():
             content = data.to_bytes()
             if data.text is None or b"\0" in content:
                 files[name] = f"⟦sha256 {hashlib.sha256(content).hexdigest()}⟧"
             else:
-                files[name] = self._read(record, content, "file", None, "document")
+                files[name] = self.read(content, "file")
         return files
 
-    def _read(
-        self, record: Record, data: bytes, stream: str, paths: PathNames | None, mode: str
-    ) -> Output:
-        paths = paths or PathNames(_replayable(record)[0].paths)
-        return Output(
-            data,
-            stream,
-            case_id=record.id,
-            policy=self.policy,
-            paths=paths,
-            names=self.names,
-            json_mode=mode,
-        )
+    @cached_property
+    def projected_json(self) -> Any:
+        value, name = self.output("stdout").json(), self.case.projection
+        return project(value, name, self._policy.projections) if name else value
 
-    def observe(self, step: Step, record: Record) -> Record:
+    @cached_property
+    def failure(self) -> Failure | None:
+        if (rule := self._policy.errors) is None:
+            return None
+        for stream in ("stderr", "stdout") if rule.stream == "either" else (rule.stream,):
+            if failure := _read_failure(rule, self.output(stream), self._policy.json_depth):
+                return failure
+        if rule.fallback and self._given.exit_code:
+            return Failure(rule.fallback, self.output("stderr").normalized()[:2000])
+        return None
+
+    @cached_property
+    def record(self) -> Record:
         """The record with every derived field made afresh from its raw streams."""
-        raw, view = _replayable(record)
-        paths = PathNames(raw.paths)
-        outputs = {stream: self.output(record, stream, paths) for stream in STREAMS}
-        texts = {stream: output.normalized() for stream, output in outputs.items()}
+        stdout, stderr = map(self.output, STREAMS)
         seen = replace(
-            record,
-            stdout_normalized=texts["stdout"],
-            stderr_normalized=texts["stderr"],
-            noise={stream: output.noise for stream, output in outputs.items() if output.noise},
-            paths_printed=sorted(paths.printed),
-            problems=list(raw.problems),
+            self._given,
+            stdout_normalized=stdout.normalized(),
+            stderr_normalized=stderr.normalized(),
+            noise={s: noise for s in STREAMS if (noise := self.output(s).noise)},
+            paths_printed=sorted(self._paths.printed),
+            problems=list(self.raw.problems),
             comparable={},
             failure=None,
             shape=None,
         )
-        if record.outcome in ("skipped", "not_started"):
+        if seen.outcome in ("skipped", "not_started"):
             return seen
-        if step.get("shapeParity"):
-            seen.shape = Shape(outputs["stdout"].counts(), outputs["stderr"].counts())
-        if (
-            record.exit_code != 0
-            or "failure" in view.comparable
-            or "stderrCode" in step["expected"]
-        ):
-            seen.failure = self._failure(record, outputs, texts)
-        if record.outcome == "exited":
-            for field in view.comparable:
-                try:
-                    seen.comparable[field] = self._comparable(field, seen, outputs["stdout"])
-                except _Unavailable as reason:
-                    seen.problems.append(f"comparable.{field} could not be made: {reason}")
+        if self.case.shape_parity:
+            seen.shape = Shape(stdout.counts(), stderr.counts())
+        if seen.exit_code != 0 or "failure" in self.case.compared:
+            seen.failure = self.failure
+        for field in self.case.compared if seen.outcome == "exited" else ():
+            unmade = f"comparable.{field} could not be made"
+            if field == "failure" and not seen.failure:
+                seen.problems.append(f"{unmade}: the output has no error code")
+                continue
+            try:
+                seen.comparable[field] = self._comparable(field, seen)
+            except JsonError as error:
+                seen.problems.append(f"{unmade}: stdout {error}")
         return seen
 
-    def projected_json(self, record: Record, stdout: Output | None = None) -> Any:
-        value = (stdout or self.output(record, "stdout")).json()
-        name = _replayable(record)[1].projection
-        return project(value, name, self.policy.projections) if name else value
-
-    def _failure(
-        self, record: Record, outputs: dict[str, Output], texts: dict[str, str]
-    ) -> Failure | None:
-        if (rule := self.policy.errors) is None:
-            return None
-        unchanged = {stream: output.text for stream, output in outputs.items()}
-        failure = read_failure(rule, unchanged, texts, self.policy.json_depth)
-        if failure is None and rule.fallback and record.exit_code:
-            return Failure(rule.fallback, texts["stderr"][:2000])
-        return failure
-
-    def _comparable(self, field: str, seen: Record, stdout: Output) -> Any:
+    def _comparable(self, field: str, seen: Record) -> Any:
         if field == "stdoutJson":
-            try:
-                return self.projected_json(seen, stdout)
-            except JsonError as error:
-                raise _Unavailable(f"stdout {error}") from None
+            return self.projected_json
         if field == "failure":
-            if seen.failure is None:
-                raise _Unavailable("the output has no error code")
-            return {"code": seen.failure.code}
+            return {"code": seen.failure and seen.failure.code}
         if field == "files":
-            files = self.files(seen).items()
-            return {name: f if isinstance(f, str) else f.normalized() for name, f in files}
-        return seen.stdout_normalized if field == "stdout" else seen.stderr_normalized
+            return {n: f if isinstance(f, str) else f.normalized() for n, f in self.files().items()}
+        return seen.normalized(field)
 
 
-class _Unavailable(Exception):
-    pass
-
-
-def _replayable(record: Record) -> tuple[Raw, View]:
-    if record.raw is None or record.view is None:
-        raise ParityError(
-            f"case {record.id!r} has no raw streams in this artifact. Collect it with `parity "
-            "collect`; the Node collector does not keep them."
-        )
-    return record.raw, record.view
-
-
-def read_failure(
-    rule: ErrorRule, texts: Mapping[str, str], normalized: Mapping[str, str], max_depth: int
-) -> Failure | None:
-    """The first code that the rule finds. JSON is read from `texts`, whose escapes are whole."""
-    for stream in ("stderr", "stdout") if rule.stream == "either" else (rule.stream,):
-        if rule.json_path and (code := _json_code(rule.json_path, texts[stream], max_depth)):
-            return Failure(code, normalized[stream][:2000])
-        text = _COLOUR.sub("", normalized[stream])
-        if rule.pattern and (match := re.search(rule.pattern, text, re.MULTILINE)):
-            groups = match.groupdict()
-            code = groups.get("code") or next(filter(None, match.groups()), None)
-            if code:
-                detail = groups.get("detail") or text[match.end() :].partition("\n")[0]
-                return Failure(code, detail.strip())
+def _read_failure(rule: ErrorRule, output: Output, max_depth: int) -> Failure | None:
+    """JSON is read from the text as it was printed, whose escapes are whole."""
+    if rule.json_path and (code := _json_code(rule.json_path, output.text, max_depth)):
+        return Failure(code, output.normalized()[:2000])
+    text = _COLOUR.sub("", output.normalized())
+    if rule.pattern and (match := re.search(rule.pattern, text, re.MULTILINE)):
+        groups = match.groupdict()
+        if code := groups.get("code") or next(filter(None, match.groups()), None):
+            detail = groups.get("detail") or text[match.end() :].partition("\n")[0]
+            return Failure(code, detail.strip())
     return None
 
 

@@ -1,19 +1,24 @@
 """The normalizer: one stream's bytes, in each of the forms that checks need."""
 
+import codecs
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import Any
 
-from parity.base.files import sniff_encoding
+from parity.base.files import codec_of
 from parity.base.jsontext import JsonError, map_strings
 from parity.model.artifact import Counts
-from parity.model.policy import NoiseRule, Policy
-from parity.observe.documents import find_documents
+from parity.model.case import Case
+from parity.model.policy import NoiseRule, Policy, Redaction
+from parity.observe.documents import find_documents, redact_json
 from parity.observe.paths import PathNames, drop_exe
-from parity.observe.redact import redact_json, redact_patterns, rules_for
 
 # The CLI's own opening bracket is escaped only where it could pass for one of our marks.
 _LOOKS_LIKE_A_MARK = re.compile(r"⟦(?=0x[0-9A-F]{2}⟧|UTF-|CR⟧|NO-EOL⟧|TEXT⟧|\[⟧)")
+_BAD_BYTES = {0xDC00 + byte: f"⟦0x{byte:02X}⟧" for byte in range(0x100)}
+_A_BAD_BYTE = re.compile("[\udc00-\udcff]")
+_WIDE = "parity-wide-surrogateescape"
 _NODE_WARNING = re.compile(
     r"^\(node:\d+\) (?:\[DEP\d+\] )?(?:Deprecation|Experimental)Warning: [^\n]*(?:\n|\Z)"
     r"(?:\(Use `[^`\n]+ --trace-(?:warnings|deprecation) \.\.\.` "
@@ -23,22 +28,24 @@ _NODE_WARNING = re.compile(
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
-def decode(data: bytes) -> str:
-    encoding, _ = sniff_encoding(data)
-    if encoding != "utf-8":
-        try:
-            return f"⟦{encoding.upper()}⟧{_escape(data.decode(encoding))}"
-        except UnicodeDecodeError:
-            pass
-    try:
-        return _escape(data.decode())
-    except UnicodeDecodeError:
-        text = _escape(data.decode(errors="surrogateescape"))
-        return text.translate({0xDC00 + byte: f"⟦0x{byte:02X}⟧" for byte in range(0x80, 0x100)})
+def decode(data: bytes, codec: str | None = None) -> str:
+    """Readable text, such that different bytes never give the same. The mark picks the codec."""
+    codec = codec or codec_of(data)[0]
+    label, errors = ("", "surrogateescape") if codec == "utf-8" else (f"⟦{codec.upper()}⟧", _WIDE)
+    text = data.decode(codec, errors)
+    if text.isascii():
+        return label + text
+    text = _LOOKS_LIKE_A_MARK.sub("⟦[⟧", text)
+    return label + (text.translate(_BAD_BYTES) if _A_BAD_BYTE.search(text) else text)
 
 
-def _escape(text: str) -> str:
-    return _LOOKS_LIKE_A_MARK.sub("⟦[⟧", text) if "⟦" in text else text
+def _as_surrogates(error: UnicodeError) -> tuple[str, int]:
+    """As `surrogateescape`, which refuses the low bytes that a broken wide character may have."""
+    assert isinstance(error, UnicodeDecodeError)
+    return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error(_WIDE, _as_surrogates)
 
 
 def strip_noise(text: str, stream: str, rules: Sequence[NoiseRule]) -> tuple[str, list[str]]:
@@ -65,23 +72,11 @@ def fold(text: str) -> str:
 
 
 class Output:
-    def __init__(
-        self,
-        data: bytes,
-        stream: str,
-        *,
-        case_id: str,
-        policy: Policy,
-        paths: PathNames,
-        names: Sequence[str] = (),
-        json_mode: str = "document",
-    ) -> None:
-        self.text, self.noise = strip_noise(
-            decode(data), stream, policy.noise if stream != "file" else ()
-        )
-        self._rules = rules_for(policy.redact, case_id, stream)
-        self._paths, self._names = paths, names
-        self._json_mode, self._json_depth = json_mode, policy.json_depth
+    def __init__(self, text: str, stream: str, case: Case, policy: Policy, paths: PathNames):
+        self.text, self.noise = strip_noise(text, stream, policy.noise if stream != "file" else ())
+        self._rules, self._paths = _rules_for(policy.redact, case.id, stream), paths
+        self._json_mode = case.json if stream == "stdout" else "document"
+        self._json_depth = policy.json_depth
 
     def counts(self) -> Counts:
         """The fingerprint: after noise is stripped, before anything is normalized."""
@@ -89,10 +84,10 @@ class Output:
 
     def exact(self) -> str:
         """The text with only known folders and declared redactions replaced."""
-        return redact_patterns(self._paths.replace(self._json_redacted()), self._rules)
+        return _redact_patterns(self._paths.replace(self._json_redacted()), self._rules)
 
     def normalized(self) -> str:
-        text = redact_patterns(self._neutral(self._json_redacted()), self._rules)
+        text = _redact_patterns(self._neutral(self._json_redacted()), self._rules)
         lines = text.replace("\\", "/").split("\n")
         return "\n".join(line.rstrip(" \t") for line in lines).strip(" \t\n")
 
@@ -103,11 +98,11 @@ class Output:
         documents = [value for value, _ in find_documents(text, self._json_mode, self._json_depth)]
         return map_strings(
             documents if self._json_mode == "lines" else documents[0],
-            lambda string: redact_patterns(self._neutral(string), rules).replace("\\", "/"),
+            lambda string: _redact_patterns(self._neutral(string), rules).replace("\\", "/"),
         )
 
     def _neutral(self, text: str) -> str:
-        return drop_exe(self._paths.replace(text), self._names).replace("\r\n", "\n")
+        return drop_exe(self._paths.replace(text), self._paths.programs).replace("\r\n", "\n")
 
     def _json_redacted(self) -> str:
         if any(rule.json_path for rule in self._rules):
@@ -118,3 +113,20 @@ class Output:
                     continue
                 return redact_json(self.text, spans, self._rules)
         return self.text
+
+
+def _rules_for(rules: Sequence[Redaction], case_id: str, stream: str) -> list[Redaction]:
+    return [
+        rule
+        for rule in rules
+        if rule.stream in (stream, "either")
+        and (not rule.cases or any(fnmatchcase(case_id, glob) for glob in rule.cases))
+    ]
+
+
+def _redact_patterns(text: str, rules: Sequence[Redaction]) -> str:
+    for rule in rules:
+        if rule.pattern:
+            literal = rule.replacement.replace("\\", "\\\\")
+            text = re.sub(rule.pattern, literal, text, flags=re.MULTILINE)
+    return text

@@ -1,5 +1,6 @@
 """Replacing every spelling of a known folder with its placeholder."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from urllib.parse import quote
@@ -17,7 +18,8 @@ _ENDS_THERE = r"(?![\w~-]|\.\w)"
 class PathNames:
     """Known folders by placeholder. `printed` collects the placeholders that were needed."""
 
-    def __init__(self, spellings: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, spellings: Mapping[str, Sequence[str]], programs: Sequence[str]) -> None:
+        self.programs = programs  # what the CLI may call itself
         self.printed: set[str] = set()
         self._folders = [
             (spelling, placeholder)
@@ -38,16 +40,13 @@ class PathNames:
     def _replace_one(self, text: str, spelling: str, placeholder: str) -> str:
         def swap(match: re.Match[str]) -> str:
             before = text[max(0, match.start() - 40) : match.start()]
-            continues_a_path = _INSIDE_A_NAME.match(before[-1:]) or before.endswith(self._names())
-            if continues_a_path and not _TOUCHING.search(before):
+            in_a_path = _INSIDE_A_NAME.match(before[-1:]) or before.endswith(tuple(self.printed))
+            if in_a_path and not _TOUCHING.search(before):
                 return match.group()
             self.printed.add(placeholder)
             return placeholder
 
         return _pattern(spelling).sub(swap, text)
-
-    def _names(self) -> tuple[str, ...]:
-        return tuple(self.printed)
 
 
 def _parts(spelling: str) -> list[str]:
@@ -61,8 +60,6 @@ def _depth(spelling: str) -> int:
 
 def _forms(part: str) -> list[str]:
     """A folder's name as itself, in a URL, and in ASCII-only JSON."""
-    import json
-
     forms = [
         part,
         quote(part, errors="surrogateescape"),

@@ -1,10 +1,11 @@
-"""From a plan and a target to an artifact. Every task that runs cases comes through here."""
+"""From a plan to its artifacts: by running it, or from a stored run of the same cases."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,140 +14,169 @@ from parity.base.commandline import join
 from parity.base.console import progress
 from parity.base.display import quote
 from parity.base.errors import ParityError
-from parity.checks.baseline import check_baseline
 from parity.hosts import open_host
-from parity.model.artifact import FORMAT_VERSION, SCHEMA_VERSION, Artifact, Record, Step, TargetInfo
-from parity.model.case import Case
-from parity.model.placeholders import VERSION, fill_all
-from parity.observe.observation import Observer
+from parity.hosts.native import Host
+from parity.model.artifact import FORMAT_VERSION, SCHEMA_VERSION, Artifact, Record, TargetInfo
+from parity.model.case import VERSION, Case, used_in
+from parity.observe.output import decode
+from parity.pipeline.judge import judge, settle
 from parity.pipeline.plan import Plan
 from parity.run.runner import Runner, open_runner
+from parity.run.sandbox import inputs_of
 from parity.run.schedule import default_jobs, run_cases
-from parity.suite.contract import steps_of, view_of
+from parity.run.secrets import Secrets
+from parity.store.artifacts import read_artifact
 from parity.targets.model import Target
 from parity.targets.resolve import resolve_target
-from parity.targets.runtimes.node.manifest import read_manifest
 
-_LOOKS_LIKE_A_VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)+(?:[-+]?[0-9A-Za-z]+(?:\.\w+)*)*")
+A_VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)+(?:[-+]?[0-9A-Za-z]+(?:\.\w+)*)*")
 
 
-class Build:
-    """One target, ready to run a plan's cases."""
+class Side(NamedTuple):
+    """One target on one platform, which gives one artifact."""
 
-    def __init__(self, plan: Plan, runner: Runner, label: str | None, version: str | None) -> None:
-        self.plan, self.runner = plan, runner
-        host, target = runner.host, runner.target
-        self.label = label or platforms.name(host.platform, host.emulator)
-        self.cases = plan.cases
-        self.info = TargetInfo(
-            target.kind,
-            runner.secrets.in_json(list(target.argv)),
-            list(target.names),
-            commit=target.commit,
-            dirty=target.dirty,
-        )
-        family = platforms.family(host.platform)
-        steps = steps_of(plan.suite, plan.cases, family)
-        manifest = read_manifest(target.package) if target.package else None
-        uses_version = VERSION in repr(steps) or any(VERSION in repr(c.files) for c in plan.cases)
-        if version:
-            self.info.version, self.info.version_source = version, "flag"
-        elif manifest and manifest.text("version"):
-            self.info.version, self.info.version_source = manifest.text("version"), "package.json"
-        elif uses_version:
-            self.info.version, self.info.version_source = self._ask_version(), "self-reported"
-        runner.version = self.info.version or ""
-        if uses_version:
-            steps = fill_all(steps, {VERSION: runner.version})
-        self._steps: dict[str, Step] = {s["id"]: runner.secrets.in_json(s) for s in steps}
+    target: Target
+    cases: Sequence[Case]
+    platform: str | None = None
+    label: str | None = None
+    version: str | None = None
+    keep_in: Path | None = None
 
-    def _ask_version(self) -> str:
-        suite = self.plan.suite
-        question = replace(suite.bare_case, args=list(suite.file.target.version_args))
-        (answer,) = self.runner.run_group([question])
-        assert answer.raw is not None
-        said = (answer.raw.stdout.to_bytes() or answer.raw.stderr.to_bytes()).decode(
-            errors="replace"
-        )
-        if answer.exit_code == 0 and (found := _LOOKS_LIKE_A_VERSION.search(said)):
-            return found.group()
-        got = (
-            "; ".join(answer.raw.problems)
-            or f"{quote(said)} ({answer.outcome}, {answer.exit_code})"
-        )
-        raise ParityError(
-            f"{suite.path} uses <VERSION>, but `{join([*self.info.command, *question.args])}` did "
-            f"not report one: {got}. Pass --cli-version, or set target.version_args."
-        )
 
-    def artifact(self, records: dict[str, Record]) -> Artifact:
-        suite, host, node = self.plan.suite, self.runner.host, self.runner.target.node
-        observer = Observer(suite.policy, self.info.names)
-        sequence = [self._steps[case.id] for case in self.cases]
-        seen = []
-        for case, step in zip(self.cases, sequence, strict=True):
-            records[case.id].view = view_of(suite, case, step)
-            seen.append(observer.observe(step, records[case.id]))
-        self._require_a_run(seen)
-        artifact = Artifact(
-            schema_version=SCHEMA_VERSION,
-            format_version=FORMAT_VERSION,
-            platform=host.platform,
-            emulator=host.emulator,
-            node_version=node.version if node else None,
-            run_id=os.urandom(16).hex(),
-            label=self.label,
-            suite=suite.name,
-            target=self.info,
-            selection=self.plan.selection,
-            policy=observer.policy,
-            sequence=sequence,
-            cases=seen,
-        )
-        artifact.baseline = check_baseline(artifact)
-        return artifact
+def own_side(plan: Plan, label: str | None = None) -> Side:
+    """The side that the flags name."""
+    options, target = plan.options, resolve_target(plan.project, plan.suite, plan.options)
+    kept = plan.project.new_folder("kept") if options.keep else None
+    plan.notes.extend([f"Sandboxes: {kept}"] if kept else [])
+    return Side(target, plan.cases, options.platform, label, options.cli_version, kept)
 
-    def _require_a_run(self, records: Sequence[Record]) -> None:
-        tried = [record for record in records if record.outcome != "skipped"]
-        if not tried and records and not self.plan.selection.shard:
-            raise ParityError(f"every selected case is for other platforms than {self.label}.")
-        refusal = f"cannot start {self.info.command[0]}"
-        if tried and all(r.problems and refusal in r.problems[0] for r in tried):
-            raise ParityError(f"the target is broken: {tried[0].problems[0]}.")
+
+def gather(plan: Plan, *sides: Side, times: int = 1) -> list[Artifact]:
+    """An artifact for each side and each time. A case runs on all sides, back to back."""
+    suite, artifacts = plan.suite, []
+    with ExitStack() as stack:
+        hosts = [stack.enter_context(open_host(side.platform)) for side in sides]
+        runs = [stack.enter_context(_ready(plan, *pair)) for pair in zip(sides, hosts, strict=True)]
+        for _ in range(times):
+            results = _run_cases(plan, runs)
+            for run, records in zip(runs, results, strict=True):
+                _require_a_run(plan, run.header, list(records.values()))
+                header = replace(run.header, run_id=os.urandom(16).hex())
+                artifacts.append(judge(header, suite, run.cases, records))
+    return artifacts
+
+
+class _Run(NamedTuple):
+    runner: Runner
+    header: Artifact
+    cases: list[Case]
 
 
 @contextmanager
-def open_build(
-    plan: Plan,
-    target: Target | None = None,
-    *,
-    label: str | None = None,
-    keep_in: Path | None = None,
-    old: bool = False,
-) -> Iterator[Build]:
-    """The plan's own target, unless another is given. `--cli-version` is not an old build's."""
-    label, version = ("old", None) if old else (label, plan.options.cli_version)
-    target = target or resolve_target(plan.project, plan.suite, plan.named)
-    with (
-        open_host(plan.options.platform, plan.suite, target) as (host, hosted),
-        open_runner(plan.suite, host, hosted, keep_in) as runner,
-    ):
-        yield Build(plan, runner, label, version)
+def _ready(plan: Plan, side: Side, host: Host) -> Iterator[_Run]:
+    cases = settle(plan.suite, side.cases, host.platform)
+    with open_runner(plan.suite, host, host.adapt(side.target), side.keep_in) as runner:
+        runner.inputs = inputs_of(plan.suite, side.cases)
+        info = _identify(runner, side.version, cases)
+        runner.version = info.version or ""
+        yield _Run(runner, _header(plan, runner, info, side.label), cases)
 
 
-def run_builds(plan: Plan, builds: Sequence[Build]) -> list[Artifact]:
-    """An artifact for each build. Each case runs on all of them, back to back."""
-    work: list[tuple[Runner, Sequence[Case]]] = [(build.runner, build.cases) for build in builds]
+def _identify(runner: Runner, version: str | None, cases: Sequence[Case]) -> TargetInfo:
+    target = runner.target
+    command = runner.secrets.in_json(list(target.argv))
+    info = TargetInfo(
+        target.kind, command, list(target.names), commit=target.commit, dirty=target.dirty
+    )
+    if version:
+        info.version, info.version_source = version, "flag"
+    elif target.version:
+        info.version, info.version_source = target.version
+    elif VERSION in used_in(list(cases)):
+        info.version, info.version_source = _ask_version(runner, command), "self-reported"
+    return info
+
+
+def _ask_version(runner: Runner, command: list[str]) -> str:
+    suite = runner.suite
+    question = replace(suite.bare_case, args=list(suite.file.target.version_args))
+    (record,) = runner.run_group([question])
+    assert record.raw is not None
+    said = decode(record.raw.stdout.to_bytes() or record.raw.stderr.to_bytes())
+    if record.exit_code == 0 and (found := A_VERSION.search(said)):
+        return found.group()
+    got = "; ".join(record.raw.problems) or f"{quote(said)} ({record.outcome}, {record.exit_code})"
+    raise ParityError(
+        f"{suite.path} uses <VERSION>, but `{join([*command, *question.args])}` did not report "
+        f"one: {got}. Pass --cli-version, or set target.version_args."
+    )
+
+
+def _header(plan: Plan, runner: Runner, info: TargetInfo, label: str | None) -> Artifact:
+    host, interpreter = runner.host, runner.target.interpreter
+    return Artifact(
+        schema_version=SCHEMA_VERSION,
+        format_version=FORMAT_VERSION,
+        platform=host.platform,
+        emulator=host.emulator,
+        node_version=interpreter.version if interpreter and interpreter.name == "node" else None,
+        label=label or platforms.name(host.platform, host.emulator),
+        suite=plan.suite.name,
+        target=info,
+        selection=plan.selection,
+        sequence=[],
+        records=[],
+    )
+
+
+def _run_cases(plan: Plan, runs: Sequence[_Run]) -> list[dict[str, Record]]:
     with progress(f"{plan.task} {plan.suite.name}", len(plan.cases)) as advance:
-        results = run_cases(work, plan.options.jobs or default_jobs(plan.cases), advance)
-    return [build.artifact(records) for build, records in zip(builds, results, strict=True)]
+        work = [(run.runner, run.cases) for run in runs]
+        return run_cases(work, plan.options.jobs or default_jobs(plan.cases), advance)
 
 
-def gather(
-    plan: Plan, *, label: str | None = None, times: int = 1
-) -> tuple[list[Artifact], list[str]]:
-    """An artifact for each time the plan is run, and notes for the report."""
-    kept = plan.project.new_folder("kept") if plan.options.keep else None
-    with open_build(plan, label=label, keep_in=kept) as build:
-        artifacts = [run_builds(plan, [build])[0] for _ in range(times)]
-    return artifacts, [f"Sandboxes: {kept}"] if kept else []
+def _require_a_run(plan: Plan, header: Artifact, records: Sequence[Record]) -> None:
+    tried = [record for record in records if record.outcome != "skipped"]
+    if not tried and records and not plan.selection.shard:
+        raise ParityError(f"every selected case is for other platforms than {header.label}.")
+    if tried and all(record.cause == "program" for record in tried):
+        assert tried[0].raw is not None
+        raise ParityError(f"the target is broken: {tried[0].raw.problems[0]}.")
+
+
+def run_or_read(plan: Plan, path: Path | None) -> Artifact:
+    """The plan's one artifact. A stored one is judged anew, by the suite as it is today."""
+    if path is None:
+        return gather(plan, own_side(plan))[0]
+    stored, suite = read_artifact(path), plan.suite
+    if not stored.writer.raw_streams:
+        raise ParityError(
+            f"{path} is {stored.writer.name}'s, which keeps no raw streams. Use `collect`."
+        )
+    if stored.suite != suite.name:
+        raise ParityError(
+            f"{path} is of the suite {stored.suite!r}, not {suite.name!r}. Pass --suite."
+        )
+    entries = {case.id: case for case in stored.sequence}
+    records = {r.id: r for r in stored.records if r.id in entries and r.raw}
+    cases = [c for c in plan.cases if c.id in records or not (stored.is_filtered or stored.shard)]
+    if not cases:
+        raise ParityError(f"{path} holds none of the selected cases.")
+    mask = Secrets.of(suite).in_json
+    for case in cases:
+        if (
+            case.id not in records
+            or records[case.id].args != mask(case.args)
+            or (entries[case.id].fixture, entries[case.id].pin_files)
+            != (case.fixture, case.pin_files)
+        ):
+            raise ParityError(
+                f"{path} does not hold the case {case.id!r} as {suite.path} has it now. "
+                "Collect it again, or choose cases with --case."
+            )
+    plan.notes.append(
+        f"Read from {path}, which has {len(cases):,} of the {len(plan.cases):,} selected cases."
+    )
+    if stored.target and plan.options.cli_version:
+        stored.target.version = plan.options.cli_version
+    return judge(stored, suite, settle(suite, cases, stored.platform), records)

@@ -1,43 +1,36 @@
-"""What a run will do, settled before anything starts."""
+"""What a run will do, and with which cases, settled before anything starts."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from msgspec.structs import replace
 
 from parity.base.cache import digest
 from parity.base.commandline import join
-from parity.base.errors import ParityError
+from parity.base.errors import ParityError, suggestion
 from parity.base.flags import as_words
 from parity.model.artifact import Artifact, Selection, Shard
-from parity.model.case import Case
-from parity.model.finding import Finding
-from parity.report import rerun
-from parity.report.model import Report, Row, Status, Table
+from parity.model.case import Case, sandbox_groups
+from parity.model.findings import Finding
+from parity.report.model import Report, Row, Status, Table, task_line
 from parity.run.secrets import Secrets
 from parity.suite.load import load_suite
 from parity.suite.model import Suite
-from parity.suite.project import Project, SuiteName, find_project, locate_suite
-from parity.suite.select import choose, parse_shard, shard_positions
-from parity.targets.resolve import NamedTarget
+from parity.suite.project import Project, find_project, locate_suite
+from parity.targets.resolve import TargetOptions
 
 _MOST_RERUN = 20
 
 
 @dataclass(frozen=True)
-class RunOptions:
-    suite: SuiteName = None
-    cli_command: Annotated[str | None, "The CLI to run: a path, or a command line."] = None
-    checkout: Annotated[Path | None, "A source checkout to run."] = None
-    package: Annotated[str | None, "An npm package to install privately and run."] = None
+class RunOptions(TargetOptions):
     cli_version: Annotated[str | None, "The value of <VERSION>."] = None
     platform: Annotated[str | None, "`windows` runs the CLI under Wine, on Linux."] = None
     case: Annotated[list[str], "Run this case."] = field(default_factory=list)
     group: Annotated[list[str], "Run this group."] = field(default_factory=list)
-    var: Annotated[list[str], "KEY=VALUE, for <var:KEY>."] = field(default_factory=list)
     jobs: Annotated[int | None, "Cases at once; one per core by default."] = None
     timeout: Annotated[float | None, "Seconds for each case, in place of the suite's."] = None
     dry_run: Annotated[bool, "List what would run, and run nothing."] = False
@@ -48,11 +41,11 @@ class RunOptions:
 class Plan:
     task: str
     options: RunOptions
-    named: NamedTarget
     project: Project
     suite: Suite
     cases: list[Case]
     selection: Selection
+    notes: list[str] = field(default_factory=list)  # for the report, from the steps on the way
 
     @property
     def narrows_a_sweep(self) -> bool:
@@ -63,14 +56,14 @@ class Plan:
         options, declared = self.options, [case for case in cases if case in self.suite.origins]
         if 0 < len(declared) <= _MOST_RERUN:
             options = dataclasses.replace(options, case=declared, group=[])
-        line = rerun.command(self.task, [*as_words(options), *extra])
-        return Secrets(self.suite.cases).in_text(line)
+        line = task_line(self.task, [*as_words(options), *extra])
+        return Secrets.of(self.suite).in_text(line)
 
     def report(self, artifact: Artifact, findings: list[Finding]) -> Report:
         """The report of a check on one artifact."""
         failed = {finding.case for finding in findings}
         report = Report(self.task, subject_of(artifact), [artifact.label], findings=findings)
-        for record in artifact.cases:
+        for record in artifact.records:
             status: Status = "skip" if record.outcome == "skipped" else "pass"
             origin = self.suite.origins.get(record.id)
             statuses: list[Status] = ["FAIL" if record.id in failed else status]
@@ -80,12 +73,13 @@ class Plan:
         target = artifact.target
         if target and target.version_source == "self-reported":
             report.notes.append(f"<VERSION> is {target.version}, as the CLI itself reports it.")
+        report.notes += self.notes
         report.source = self.suite.path
         report.rerun = self.rerun(report.failed_cases)
         return report
 
     def dry_run(self) -> Report:
-        mask = Secrets(self.suite.cases).in_text
+        mask = Secrets.of(self.suite).in_text
         rows = [
             [case.id, mask(join(case.args)), case.fixture, ", ".join(case.groups)]
             for case in self.cases
@@ -97,9 +91,8 @@ class Plan:
 def make_plan(
     task: str, options: RunOptions, *, shard: str | None = None, live: bool = False
 ) -> Plan:
-    named = NamedTarget(options.cli_command, options.checkout, options.package)
     project = find_project()
-    suite = load_suite(locate_suite(project, options.suite), variables_of(options.var))
+    suite = load_suite(locate_suite(project, options.suite), options.variables)
     cases, filtered = choose(suite, options.case, options.group, live=live)
     selection = Selection(filtered or _narrows_a_sweep(suite, options), options.case, options.group)
     if shard:
@@ -109,12 +102,12 @@ def make_plan(
         cases = [cases[position] for position in positions]
     if options.timeout:
         cases = [replace(case, timeout=options.timeout) for case in cases]
-    return Plan(task, options, named, project, suite, cases, selection)
+    return Plan(task, options, project, suite, cases, selection)
 
 
 def _narrows_a_sweep(suite: Suite, options: RunOptions) -> bool:
     """`--var` on a sweep's variable runs that one value."""
-    variables = variables_of(options.var)
+    variables = options.variables
     return any(case.sweep and case.sweep.var in variables for case in suite.cases)
 
 
@@ -126,9 +119,53 @@ def subject_of(artifact: Artifact) -> str:
     return f"{subject} ({'; '.join(remarks)})" if remarks else subject
 
 
-def variables_of(flags: Sequence[str]) -> dict[str, str]:
-    pairs = [flag.partition("=") for flag in flags]
-    for key, equals, value in pairs:
-        if not (key and equals):
-            raise ParityError(f"--var {key + equals + value!r} is not KEY=VALUE.")
-    return {key: value for key, _, value in pairs}
+class Chosen(NamedTuple):
+    cases: list[Case]
+    filtered: bool
+
+
+def choose(
+    suite: Suite, ids: Sequence[str] = (), groups: Sequence[str] = (), *, live: bool = False
+) -> Chosen:
+    """The cases with one of the ids or groups, and the earlier steps of their chains."""
+    known_ids = {*suite.origins, *(origin.id for origin in suite.origins.values())}
+    known_groups = {group for case in suite.cases for group in case.groups}
+    for kind, names, known in (("case", ids, known_ids), ("group", groups, known_groups)):
+        for name in names:
+            if name not in known:
+                raise ParityError(f"{suite.path} has no {kind} {name!r}. {suggestion(name, known)}")
+    cases: list[Case] = []
+    needed_chains: set[str] = set()
+    for case in reversed(suite.cases):
+        named = case.id in ids or suite.origins[case.id].id in ids
+        if case.live and not live:
+            if named:
+                raise ParityError(f"case {case.id!r} is live, so only `drift` runs it.")
+            continue
+        grouped = not set(groups).isdisjoint(case.groups)
+        if named or grouped or case.chain in needed_chains or not (ids or groups):
+            cases.append(case)
+            needed_chains.update(filter(None, [case.chain]))
+    if not cases:
+        hint = " Only `drift` runs live cases." if suite.cases else ""
+        raise ParityError(f"no case of {suite.path} is selected.{hint}")
+    return Chosen(cases[::-1], len(cases) < sum(live or not case.live for case in suite.cases))
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise ParityError(f"--shard {text!r} is not I/N with I from 1 to N, such as 2/4.")
+    return int(match[1]), int(match[2])
+
+
+def shard_positions(cases: Sequence[Case], index: int, count: int) -> list[int]:
+    """Which of the cases shard `index` of `count` runs. A chain stays in one shard."""
+    groups = sandbox_groups(cases)
+    if count > len(groups):
+        raise ParityError(
+            f"--shard {index}/{count} would leave a shard empty: the cases split at most "
+            f"{len(groups)} ways."
+        )
+    mine = {case.id for group in groups[index - 1 :: count] for case in group}
+    return [position for position, case in enumerate(cases) if case.id in mine]

@@ -1,32 +1,155 @@
-"""The one seam between running a command and the operating system."""
+"""A started command, with the same limits and the same ending on every platform."""
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from threading import Event, Thread
+from typing import Self
 
-from parity.process.launch import Finished, Launch
+from parity.process.launch import (
+    POLL_SECONDS,
+    Chunk,
+    Ending,
+    Finished,
+    Launch,
+    Problem,
+    ProblemKind,
+    Signal,
+    Stopped,
+    Tree,
+)
 
 if sys.platform == "win32":
-    from parity.process.windows import ProcessTree, capture, read_chunk
+    from parity.process.windows import WindowsTree as LocalTree
 else:
-    from parity.process.posix import ProcessTree, capture, read_chunk
+    from parity.process.posix import PosixTree as LocalTree
 
-__all__ = ["ProcessTree", "execute", "not_started", "read_chunk"]
+__all__ = ["Child", "LocalTree", "execute", "not_started"]
+
+LEFT_A_CHILD = "left a child process running, which was ended"
+_LINGER_SECONDS = 0.3  # after the command exits, how long others may go on writing to its streams
 
 
-def execute(launch: Launch, start: Callable[[Launch], ProcessTree] = ProcessTree) -> Finished:
-    """Run the command to its end, within its time and output limits."""
-    started = time.monotonic()
+class Child:
+    """Use it in a `with`, which ends the whole tree."""
+
+    def __init__(self, launch: Launch, start: Callable[[Launch], Tree] = LocalTree) -> None:
+        self.stdout, self.stderr = self._streams = bytearray(), bytearray()
+        self.ending: Ending | None = None
+        self.flooded = False
+        self._launch, self._tree = launch, start(launch)
+        self._open, self._overdue, self._ended = {0, 1}, False, False
+        self.started = time.monotonic()
+        self._deadline = self.started + launch.timeout
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.end()
+
+    def send(self, data: bytes) -> None:
+        """Never blocks, even where the command does not read."""
+        self._tree.send(data)
+
+    def close_input(self) -> None:
+        self._tree.send(None)
+
+    def read(self) -> None:
+        """Take in more output, waiting a moment if there is none."""
+        if self._launch.stop and self._launch.stop.is_set():
+            raise Stopped
+        began = time.monotonic()  # before reading, so that a stalled reader still drains first
+        self._take(self._tree.read(POLL_SECONDS))
+        if self.ending is None and (ending := self._tree.ending()):
+            self.ending, self._deadline = ending, time.monotonic() + _LINGER_SECONDS
+        self._overdue = began > self._deadline
+
+    def _take(self, chunks: list[Chunk]) -> None:
+        for stream, chunk in chunks:
+            if not chunk:
+                self._open.discard(stream)
+            elif len(kept := self._streams[stream]) <= self._launch.max_bytes:
+                kept.extend(chunk)
+                self.flooded |= len(kept) > self._launch.max_bytes
+
+    def signal(self, signal: Signal) -> None:
+        """Ask the command to end, in its platform's way."""
+        self._tree.signal(signal)
+
+    def end(self) -> bool:
+        """End the whole tree, and say whether the command had left any of it behind."""
+        if self._ended:
+            return False
+        self._ended = True
+        if self._open:
+            self._take(self._tree.read(0))  # such as the last words on a stream that nobody awaited
+        ended_any = self._tree.end(thoroughly=bool(self._open))
+        return self.ending is not None and (ended_any or bool(self._open))
+
+    @property
+    def stdout_closed(self) -> bool:
+        return 0 not in self._open
+
+    @property
+    def timed_out(self) -> bool:
+        return self.ending is None and self._overdue
+
+    @property
+    def is_over(self) -> bool:
+        """It has ended, and its output has been read or is being held open by another process."""
+        return self.ending is not None and (not self._open or self._overdue)
+
+    def run_to_end(self, stdin: bytes = b"") -> Finished:
+        self.send(stdin)
+        self.close_input()
+        while not (self.flooded or self.timed_out or self.is_over):
+            self.read()
+        ending = Ending("output_limit") if self.flooded else self.ending or Ending("timed_out")
+        return Finished(*ending, stdout=bytes(self.stdout))
+
+    @contextmanager
+    def unattended(self) -> Iterator[None]:
+        """Go on reading in another thread, so that the command never waits on a full pipe."""
+        done = Event()
+
+        def drain() -> None:
+            with suppress(Stopped):
+                while not done.is_set() and (self._open or self.ending is None):
+                    self.read()
+
+        thread = Thread(target=drain, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+
+
+def execute(
+    launch: Launch,
+    talk: Callable[[Child], Finished] = Child.run_to_end,
+    start: Callable[[Launch], Tree] = LocalTree,
+) -> Finished:
+    """Start the command, let `talk` bring it to a result, and leave nothing of it running."""
     try:
-        tree = start(launch)
+        child = Child(launch, start)
     except (OSError, ValueError) as error:
         return not_started(launch, error)
-    finished = capture(tree, launch)
-    finished.seconds = time.monotonic() - started
-    return finished
+    with child:
+        finished = talk(child)
+        left = child.end() and finished.outcome == "exited"
+    return finished._replace(
+        stderr=bytes(child.stderr),
+        seconds=time.monotonic() - child.started,
+        notes=finished.notes + (LEFT_A_CHILD,) * left,
+    )
 
 
 def not_started(launch: Launch, error: Exception) -> Finished:
     culprit = getattr(error, "filename", None) or launch.argv[0]
-    reason = getattr(error, "strerror", None) or error
-    return Finished("not_started", problems=[f"cannot start {culprit}: {reason}"])
+    text = f"cannot start {culprit}: {getattr(error, 'strerror', None) or error}"
+    kind: ProblemKind = "program" if culprit == launch.argv[0] else "set_up"
+    return Finished("not_started", problems=(Problem(kind, text),))

@@ -1,47 +1,114 @@
-"""One command to run, and how it ended."""
+"""One command to run, the tree of processes that it becomes, and how it ended."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from subprocess import PIPE, Popen
 from threading import Event
-from typing import Literal
+from typing import Any, Literal, NamedTuple, Protocol
+
+MARKER = "PARITY_SANDBOX"  # every process of a case inherits it
+POLL_SECONDS = 0.05
+CHUNK_BYTES = 1 << 16
 
 Outcome = Literal[
     "exited", "timed_out", "signaled", "output_limit", "aborted", "not_started", "skipped"
 ]
-MARKER = "PARITY_SANDBOX"  # every process of a case inherits it
-POLL_SECONDS = 0.05
-# After the CLI exits, how long a child may hold its streams before it is ended.
-LINGER_SECONDS = 0.3
-LEFT_A_CHILD = "left a child process running, which was ended"
+ProblemKind = Literal[
+    "program",  # the program itself cannot be started
+    "set_up",  # what the command needs could not be made
+    "handshake",  # a server refused to open the session
+    "protocol",  # a server broke the session
+    "result",  # what the command left could not be read
+]
+Signal = Literal["interrupt", "terminate"]
+Chunk = tuple[int, bytes]  # from stdout (0) or stderr (1); empty at the stream's end
 
 
 class Stopped(Exception):
     """The whole run was interrupted."""
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(NamedTuple):
     argv: Sequence[str]
     cwd: str
     env: Mapping[str, str]
     timeout: float
-    stdin: bytes = b""
     max_bytes: int = 2**26
-    stop: Event = field(default_factory=Event)
+    stop: Event | None = None
 
 
-@dataclass
-class Finished:
+class Problem(NamedTuple):
+    """Why a result cannot be trusted."""
+
+    kind: ProblemKind
+    text: str
+
+
+class Ending(NamedTuple):
     outcome: Outcome
     exit_code: int | None = None
+    signal: str | None = None
+
+
+class Finished(NamedTuple):
+    outcome: Outcome
+    exit_code: int | None = None
+    signal: str | None = None
     stdout: bytes = b""
     stderr: bytes = b""
-    signal: str | None = None
     seconds: float = 0
-    problems: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    problems: tuple[Problem, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def reasons(self) -> list[str]:
+        return [problem.text for problem in self.problems]
+
+
+class Tree(Protocol):
+    """What a platform provides: a started command, its pipes, and all that it starts."""
+
+    def send(self, data: bytes | None) -> None:
+        """Queue input without blocking, from any thread. None closes it."""
+
+    def read(self, seconds: float) -> list[Chunk]:
+        """What has arrived, waiting at most that long for output or the command's end."""
+
+    def ending(self) -> Ending | None: ...
+
+    def signal(self, signal: Signal) -> None: ...
+
+    def end(self, *, thoroughly: bool) -> bool:
+        """End every process, and say whether there was any. `thoroughly` may be slow."""
 
 
 def exit_or_outcome(outcome: Outcome, exit_code: int | None) -> str:
     """`exit 3`, or how a command ended that has no exit code."""
     return f"exit {exit_code}" if outcome == "exited" else outcome
+
+
+class QueuedTree:
+    """The reading half of a tree whose output and ending other threads deliver."""
+
+    def __init__(self) -> None:
+        self.arrivals: SimpleQueue[Chunk | Ending] = SimpleQueue()
+        self._ending: Ending | None = None
+
+    def read(self, seconds: float) -> list[Chunk]:
+        chunks = []
+        with suppress(Empty):
+            for _ in range(self.arrivals.qsize() or 1):
+                if isinstance(arrival := self.arrivals.get(timeout=seconds), Ending):
+                    self._ending = arrival
+                else:
+                    chunks.append(arrival)
+        return chunks
+
+    def ending(self) -> Ending | None:
+        return self._ending
+
+
+def open_piped(command: str | Sequence[str], launch: Launch, **flags: Any) -> "Popen[bytes]":
+    pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), PIPE)
+    return Popen(command, cwd=launch.cwd, env=launch.env, bufsize=0, **pipes, **flags)

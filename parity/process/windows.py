@@ -1,168 +1,104 @@
 """Process trees on Windows: a Job Object each, and threads for pipes, which cannot be polled."""
 
-import contextlib
+import _winapi
+import msvcrt
 import os
+import signal as signals
 import subprocess
 import sys
 import time
-from threading import Event, Thread
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from queue import SimpleQueue
+from threading import Lock, Thread
 from typing import IO
 
 from parity.process import windows_api
-from parity.process.launch import (
-    LEFT_A_CHILD,
-    LINGER_SECONDS,
-    POLL_SECONDS,
-    Finished,
-    Launch,
-    Stopped,
-)
-from parity.process.windows_batch import command_for
-from parity.process.windows_status import exit_of
+from parity.process.launch import CHUNK_BYTES, Chunk, Ending, Launch, QueuedTree, Signal, open_piped
+from parity.process.windows_rules import command_for, exit_of
 
 assert sys.platform == "win32"
-_CHUNK = 1 << 16
-_CREATE_SUSPENDED = 0x4
+# Suspended, so that it starts no child outside the job. In a group of its own, so that Ctrl-C
+# stops the run and is not recorded as the case's end.
+_FLAGS = 0x4 | subprocess.CREATE_NEW_PROCESS_GROUP
 _DYING_SECONDS = 5
 
 
-class ProcessTree:
-    """A started command with pipes for its three streams, and all that it starts."""
-
-    def __init__(self, launch: Launch) -> None:
+class WindowsTree(QueuedTree):
+    def __init__(
+        self, launch: Launch, deliver: Callable[[Chunk | Ending], None] | None = None
+    ) -> None:
+        """With `deliver`, what happens goes there and cannot be read here."""
+        super().__init__()
+        self._deliver = deliver or self.arrivals.put
         command = command_for(launch.argv)
-        job = windows_api.JobObject()
-        with contextlib.ExitStack() as undo:
+        self._job = job = windows_api.JobObject()
+        with ExitStack() as undo:
             undo.callback(job.close)
             try:
-                self.process = subprocess.Popen(
-                    command,
-                    cwd=launch.cwd,
-                    env=launch.env,
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.PIPE,
-                    bufsize=0,
-                    # Suspended, so that it starts no child outside the job. In a group of its
-                    # own, so that Ctrl-C stops the run and is not recorded as the case's end.
-                    creationflags=_CREATE_SUSPENDED | subprocess.CREATE_NEW_PROCESS_GROUP,
-                )
+                self._process = process = open_piped(command, launch, creationflags=_FLAGS)
             except OSError as error:  # CreateProcess does not say which path it means
                 error.filename = launch.argv[0] if os.path.isdir(launch.cwd) else launch.cwd
                 raise
-            undo.enter_context(self.process)
-            undo.callback(self.process.kill)
-            job.adopt_and_resume(self.process._handle)  # type: ignore[attr-defined]
+            undo.enter_context(process)
+            undo.callback(process.kill)
+            job.adopt_and_resume(process._handle)  # type: ignore[attr-defined]
             undo.pop_all()
-        self._job: windows_api.JobObject | None = job
+        self._unsent: SimpleQueue[bytes | None] = SimpleQueue()
+        self._closing = Lock()
+        _in_thread(self._feed, process.stdin)
+        pipes = enumerate((process.stdout, process.stderr))
+        _in_thread(self._watch, [_in_thread(self._drain, *p, launch.max_bytes) for p in pipes])
 
-    def ending(self) -> Finished:
-        """How the command ended, once it has."""
-        return exit_of(self.process.returncode)
+    def send(self, data: bytes | None) -> None:
+        self._unsent.put(data)
 
-    def end(self, *, thoroughly: bool = True) -> bool:
-        """End every process, and say whether there was any. A job is always thorough."""
-        job, self._job = self._job, None
-        if job is None:
-            return False
-        try:
-            others = [pid for pid in job.process_ids() if pid != self.process.pid]
-            ended = self.process.poll() is None or any(map(_is_the_commands, others))
-            job.terminate()
-            self.process.wait()
+    def signal(self, signal: Signal) -> None:
+        if signal == "interrupt":
+            self._process.send_signal(signals.CTRL_BREAK_EVENT)  # Ctrl-C cannot reach one group
+        else:
+            self._process.terminate()
+
+    def end(self, *, thoroughly: bool) -> bool:
+        """A job is always thorough."""
+        self.send(None)
+        with self._closing, closing(self._job):
+            ended = bool(self._job.running())
+            self._job.terminate()
+            self._process.wait()
             deadline = time.monotonic() + _DYING_SECONDS
-            while job.process_ids() and time.monotonic() < deadline:
+            while self._job.running(with_console=True) and time.monotonic() < deadline:
                 time.sleep(0.005)  # until it is gone, a process keeps its folder from deletion
-        finally:
-            job.close()
         return ended
 
+    def _watch(self, readers: list[Thread]) -> None:
+        code = self._process.wait()
+        with self._closing:
+            alone = not self._job.running()
+        for reader in readers if alone else ():
+            reader.join(_DYING_SECONDS)  # nothing else can write, so none of the output is late
+        self._deliver(exit_of(code))
 
-def _is_the_commands(pid: int) -> bool:
-    """Windows adds a console host to a job whose parent has no console."""
-    import psutil
+    def _feed(self, pipe: IO[bytes]) -> None:
+        with suppress(OSError), pipe:  # a command need not read its input
+            while (data := self._unsent.get()) is not None:
+                unsent = memoryview(data)
+                while unsent:
+                    unsent = unsent[pipe.write(unsent[:CHUNK_BYTES]) :]
 
-    try:
-        return psutil.Process(pid).name().lower() != "conhost.exe"
-    except psutil.Error as error:
-        return not isinstance(error, psutil.NoSuchProcess)
-
-
-def capture(tree: ProcessTree, launch: Launch) -> Finished:
-    """Feed and drain the command until it ends, then leave nothing of it running."""
-    process = tree.process
-    streams, flooded = (bytearray(), bytearray()), Event()
-    readers = [
-        Thread(target=_drain, args=(pipe, stream, launch.max_bytes, flooded), daemon=True)
-        for pipe, stream in zip((process.stdout, process.stderr), streams, strict=True)
-    ]
-    try:
-        for thread in *readers, Thread(target=_feed, args=(process.stdin, launch), daemon=True):
-            thread.start()
-        code = _wait(process, launch, flooded)
-        if code is not None:
-            _join(readers, LINGER_SECONDS)
-    finally:
-        ended_any = tree.end()
-    drained = _join(readers, _DYING_SECONDS)
-    if flooded.is_set():
-        finished = Finished("output_limit")
-    else:
-        finished = Finished("timed_out") if code is None else tree.ending()
-    if finished.outcome == "exited" and ended_any:
-        finished.notes.append(LEFT_A_CHILD)
-    if not drained:
-        finished.problems.append("a process outside its job still holds its output open")
-    finished.stdout, finished.stderr = map(bytes, streams)
-    return finished
+    def _drain(self, stream: int, pipe: IO[bytes], room: int) -> None:
+        with suppress(OSError), pipe:
+            while True:
+                if not (chunk := pipe.read(CHUNK_BYTES)):
+                    # An empty write reads like the end, but this fails only at the end.
+                    _winapi.PeekNamedPipe(msvcrt.get_osfhandle(pipe.fileno()))
+                elif room >= 0:
+                    self._deliver((stream, chunk))
+                    room -= len(chunk)
+        self._deliver((stream, b""))
 
 
-def _wait(process: "subprocess.Popen[bytes]", launch: Launch, flooded: Event) -> int | None:
-    deadline = time.monotonic() + launch.timeout
-    while not launch.stop.is_set():
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            return process.wait(POLL_SECONDS)
-        if flooded.is_set() or time.monotonic() > deadline:
-            return None
-    raise Stopped
-
-
-def _join(threads: list[Thread], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    for thread in threads:
-        thread.join(max(0, deadline - time.monotonic()))
-    return not any(thread.is_alive() for thread in threads)
-
-
-def _drain(pipe: IO[bytes], stream: bytearray, limit: int, flooded: Event) -> None:
-    with pipe:
-        while chunk := read_chunk(pipe):
-            stream.extend(chunk)
-            if len(stream) > limit:
-                flooded.set()
-                return
-
-
-def read_chunk(pipe: IO[bytes]) -> bytes:
-    """Empty only at the end, though an empty write by the command reads the same."""
-    while not (chunk := pipe.read(_CHUNK)) and _is_open(pipe):
-        pass
-    return chunk
-
-
-def _is_open(pipe: IO[bytes]) -> bool:
-    import _winapi
-    import msvcrt
-
-    try:
-        _winapi.PeekNamedPipe(msvcrt.get_osfhandle(pipe.fileno()))
-    except OSError:
-        return False
-    return True
-
-
-def _feed(pipe: IO[bytes], launch: Launch) -> None:
-    unsent = memoryview(launch.stdin)
-    with contextlib.suppress(OSError), pipe:  # a command need not read its input
-        while unsent:
-            unsent = unsent[pipe.write(unsent[:_CHUNK]) :]
+def _in_thread(work: Callable[..., None], *arguments: object) -> Thread:
+    thread = Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread

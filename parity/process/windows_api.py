@@ -9,7 +9,8 @@ assert sys.platform == "win32"
 
 _PROCESS_ID_LIST, _EXTENDED_LIMITS = 3, 9  # JOBOBJECTINFOCLASS
 _NO_CRASH_DIALOG, _KILL_ON_CLOSE = 0x400, 0x2000
-_ERROR_MORE_DATA = 234
+_ERROR_INVALID_PARAMETER, _ERROR_MORE_DATA = 87, 234
+_QUERY_AND_WAIT = 0x101000
 _LONGEST_PATH = 32768
 
 
@@ -49,6 +50,9 @@ _configure = _declare("kernel32", "SetInformationJobObject", _OK, _H, _N, _P, _N
 _query = _declare("kernel32", "QueryInformationJobObject", _OK, _H, _N, _P, _N, _P)
 _assign = _declare("kernel32", "AssignProcessToJobObject", _OK, _H, _H)
 _terminate = _declare("kernel32", "TerminateJobObject", _OK, _H, _N)
+_open = _declare("kernel32", "OpenProcess", _H, _N, _OK, _N)
+_wait = _declare("kernel32", "WaitForSingleObject", _N, _H, _N)
+_image_name = _declare("kernel32", "QueryFullProcessImageNameW", _OK, _H, _N, _P, _P)
 _close = _declare("kernel32", "CloseHandle", _OK, _H)
 _short_path = _declare("kernel32", "GetShortPathNameW", _N, wintypes.LPCWSTR, _P, _N)
 _long_path = _declare("kernel32", "GetLongPathNameW", _N, wintypes.LPCWSTR, _P, _N)
@@ -77,19 +81,34 @@ class JobObject:
         if status := _resume(process_handle):
             raise OSError(0, f"it could not be resumed (status 0x{status & 0xFFFFFFFF:08X})")
 
-    def process_ids(self) -> list[int]:
-        """The first 256."""
+    def running(self, *, with_console: bool = False) -> list[int]:
+        """Up to 256 members. Windows adds a console host where the parent has no console."""
         members = _Members()
-        size = ctypes.sizeof(members)
-        answered = _query(self._handle, _PROCESS_ID_LIST, ctypes.byref(members), size, None)
-        _checked(answered or ctypes.get_last_error() == _ERROR_MORE_DATA)
-        return list(members.ids[: members.listed])
+        if self._handle:
+            size = ctypes.sizeof(members)
+            answered = _query(self._handle, _PROCESS_ID_LIST, ctypes.byref(members), size, None)
+            _checked(answered or ctypes.get_last_error() == _ERROR_MORE_DATA)
+        programs = ((pid, _program_of(pid)) for pid in members.ids[: members.listed])
+        return [pid for pid, name in programs if name and (with_console or name != "conhost.exe")]
 
     def terminate(self) -> None:
         _terminate(self._handle, 1)
 
     def close(self) -> None:
         _close(self._handle)
+        self._handle = None
+
+
+def _program_of(pid: int) -> str | None:
+    """Its file's name. None once it has exited, which a job may list it past."""
+    if not (process := _open(_QUERY_AND_WAIT, False, pid)):
+        return None if ctypes.get_last_error() == _ERROR_INVALID_PARAMETER else "unknown"
+    try:
+        path, size = ctypes.create_unicode_buffer(_LONGEST_PATH), wintypes.DWORD(_LONGEST_PATH)
+        _image_name(process, 0, path, ctypes.byref(size))
+        return (path.value.rpartition("\\")[2].lower() or "unknown") if _wait(process, 0) else None
+    finally:
+        _close(process)
 
 
 def long_and_short(path: str) -> list[str]:

@@ -7,7 +7,7 @@ from itertools import groupby, zip_longest
 from pathlib import Path
 
 from parity.base.display import visible
-from parity.model.finding import Diff
+from parity.model.textdiff import Diff
 from parity.report.model import Report, Table, by_case
 
 _SPELLED_OUT = re.compile(r"&lt;(?:TAB|LF|CR|ESC|BOM|SP|U\+[0-9A-F]{4,6})&gt;")

@@ -1,14 +1,18 @@
-"""What a task found, before it is given a format."""
+"""What a task found, before it is given a format, and the command that reruns it."""
 
+import os
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from parity.base.commandline import join
 from parity.base.display import count
-from parity.model.finding import Finding
+from parity.model.findings import Finding
 
 Status = Literal["pass", "FAIL", "skip"]
+SESSION_VARIABLE = "PARITY_SESSION"  # a session's name, with TASK in place of the task's
 
 
 class Row(NamedTuple):
@@ -87,3 +91,12 @@ def by_case(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     for finding in findings:
         grouped.setdefault(finding.case, []).append(finding)
     return grouped
+
+
+def task_line(task: str, args: Sequence[str] = ()) -> str:
+    """Spelled the way the user came in."""
+    if session := os.environ.get(SESSION_VARIABLE):
+        return join(["nox", "-s", session.replace("TASK", task), *(["--", *args] if args else [])])
+    program = Path(sys.argv[0])
+    by_invoke = program.stem in ("inv", "invoke") or program.parent.name == "invoke"
+    return join(["invoke" if by_invoke else "parity", task, *args])

@@ -1,16 +1,22 @@
-"""A case's private folders, and the environment that points at them."""
+"""What a case is given: its private folders, its environment, and one digest of all that."""
 
 import contextlib
 import hashlib
+import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import to_builtins
+from msgspec.structs import replace
 
 from parity.base.files import remove_tree
-from parity.model.case import Case
-from parity.model.placeholders import SANDBOX_FOLDERS, fill
+from parity.model.case import NO_FIXTURE, SANDBOX_FOLDERS, Case, fill
 from parity.process.launch import MARKER
+from parity.run.secrets import Secrets
+from parity.suite.model import Suite
 from parity.targets.model import Target
 
 # Git keeps no empty folder and editors leave litter, so these are no part of a fixture.
@@ -33,6 +39,13 @@ _PRIVATE = {
     "TMP": "<TEMP>",
 }
 _PRIVATE_ON_WINDOWS = {"USERPROFILE": "<HOME>", "APPDATA": "<CONFIG>", "LOCALAPPDATA": "<CACHE>"}
+# These only say which cases run and how a result is read. Any other key is an input.
+_READING_KEYS = (
+    "id", "exit_code", "expect", "comparable", "shape_parity", "json", "projection", "timeout",
+    "groups", "platforms", "formats", "per_format", "golden", "live", "stable", "new_only", "sweep",
+    "chain",
+)  # fmt: skip
+_NOT_INPUTS = {key: getattr(Case(""), key) for key in _READING_KEYS}
 
 
 class Sandbox:
@@ -148,3 +161,31 @@ class Environments:
             | {name: self._caller[name] for name in passed if name in self._caller}
             | self._folded({name: fill(value, values) for name, value in case.env.items()})
         )
+
+
+class Inputs(NamedTuple):
+    digest: str
+    fixture_digest: str | None
+
+
+def inputs_of(suite: Suite, cases: Sequence[Case]) -> dict[str, Inputs]:
+    """By case. A step of a chain also has the steps before it as its set-up."""
+    mask = Secrets.of(suite).in_json  # a digest of a weak secret would give it away
+    fixtures = {name: _fixture(suite, name) for name in {case.fixture for case in cases}}
+    chains: dict[str, str] = {}
+    found = {}
+    for case in cases:
+        files, recipe = fixtures[case.fixture]
+        given = [to_builtins(replace(case, **_NOT_INPUTS)), recipe, chains.get(case.chain)]
+        text = json.dumps([mask(given), files], sort_keys=True)
+        found[case.id] = Inputs(hashlib.sha256(text.encode()).hexdigest()[:32], files)
+        if case.chain:
+            chains[case.chain] = found[case.id].digest
+    return found
+
+
+def _fixture(suite: Suite, name: str) -> tuple[str | None, Any]:
+    """The digest of its files, and the commands that build on them."""
+    folder, built = suite.fixture_folder(name), suite.file.fixtures.get(name)
+    files = fixture_digest(folder) if name not in NO_FIXTURE and folder.is_dir() else None
+    return files, built and to_builtins(replace(suite.bare_case, before=built.build, **_NOT_INPUTS))

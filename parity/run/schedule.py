@@ -5,12 +5,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from threading import Event, Lock, Semaphore, Thread
+from typing import TypeVar
 
 from parity.model.artifact import Record
-from parity.model.case import NO_FIXTURE, Case, Sweep
+from parity.model.case import NO_FIXTURE, Case, Sweep, sandbox_groups
 from parity.process.launch import POLL_SECONDS, Stopped
 from parity.run.runner import Runner
-from parity.suite.select import sandbox_groups
+
+T = TypeVar("T")
 
 
 class _Throttle:
@@ -50,15 +52,13 @@ def run_cases(
 
     The last runner's cases must include those of the others.
     """
-    stop, lock = Event(), Lock()
+    stop = Event()
     lead, cases = plans[-1]
     origins = lead.suite.origins
     wanted = [{case.id for case in own} for _, own in plans]
     throttles = {origins[c.id].id: _Throttle(c.sweep, stop) for c in cases if c.sweep}
     groups = sandbox_groups(cases)
-    waiting = iter(sorted(groups, key=_likely_cost, reverse=True) if jobs > 1 else groups)
     records: list[dict[str, Record]] = [{} for _ in plans]
-    errors: list[BaseException] = []
 
     def run_group(group: list[Case]) -> None:
         with ExitStack() as stack:
@@ -74,14 +74,22 @@ def run_cases(
                             found[case.id] = next(step)
                 on_done()
 
+    for runner, _ in plans:
+        runner.stop = stop
+    ordered = sorted(groups, key=_likely_cost, reverse=True) if jobs > 1 else groups
+    in_parallel(run_group, ordered, jobs, stop)
+    return records
+
+
+def in_parallel(do: Callable[[T], None], items: Sequence[T], jobs: int, stop: Event) -> None:
+    """Always in other threads, so that an interrupt never lands in the middle of a clean-up."""
+    waiting, errors = iter(items), []
+
     def work(done: Event) -> None:
         try:
-            while not stop.is_set():
-                with lock:
-                    group = next(waiting, None)
-                if group is None:
-                    break
-                run_group(group)
+            for item in waiting:
+                if not stop.is_set():
+                    do(item)
         except Stopped:
             pass
         except BaseException as error:
@@ -90,12 +98,10 @@ def run_cases(
         finally:
             done.set()
 
-    for runner, _ in plans:
-        runner.stop = stop
     # Events and not join(): an interrupted join() can mark a running thread as finished.
     workers: list[Event] = []
     try:
-        for _ in range(min(jobs, len(groups))):
+        for _ in range(min(jobs, len(items))):
             Thread(target=work, args=[done := Event()]).start()
             workers.append(done)
         for done in workers:
@@ -108,4 +114,3 @@ def run_cases(
         raise
     if errors:
         raise errors[0]
-    return records

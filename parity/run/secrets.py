@@ -5,11 +5,12 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from urllib.parse import quote, quote_plus
 
 from parity.base.jsontext import map_strings
 from parity.model.case import Case
+from parity.suite.model import Suite
 
 
 class Secrets:
@@ -30,6 +31,10 @@ class Secrets:
         longest_first = sorted(self._masks, key=len, reverse=True)
         self._pattern = re.compile(b"|".join(map(re.escape, longest_first)))
         self.longest = max(map(len, self._masks), default=0)
+
+    @classmethod
+    def of(cls, suite: Suite) -> Self:
+        return cls([*suite.cases, suite.bare_case])
 
     def in_bytes(self, data: bytes) -> bytes:
         return self._pattern.sub(lambda m: self._masks[m[0]], data) if self._masks else data

@@ -1,16 +1,29 @@
-"""Artifacts on disk."""
+"""Artifacts on disk: writing and reading one, and naming several as sides, with shards joined."""
 
 import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from parity.base import jsontext
 from parity.base.errors import ParityError
 from parity.base.files import read_saved, write_atomic
-from parity.model.artifact import FORMAT_VERSION, SCHEMA_VERSION, Artifact, Part
+from parity.model.artifact import (
+    FORMAT_VERSION,
+    SCHEMA_VERSION,
+    Artifact,
+    Record,
+    Writer,
+    case_keys,
+    view_of,
+)
+from parity.model.case import Case
+from parity.store import node_collector
 
 PARTIAL_SUFFIX = ".partial.json"
 _SIZE_VARIABLE = "PARITY_MAX_ARTIFACT_BYTES"
@@ -18,29 +31,6 @@ _SIZE_VARIABLE = "PARITY_MAX_ARTIFACT_BYTES"
 
 class NotAnArtifact(ParityError):
     """Well-formed JSON of some other kind."""
-
-
-class _Expected(Part):
-    stdout_exact: str | None = None
-    stderr_exact: str | None = None
-    stdout_includes: list[str] = []
-    stderr_includes: list[str] = []
-    stderr_code: str | None = None
-
-
-class _Step(Part):
-    id: str
-    args: list[str]
-    expected_exit_code: int
-    expected: _Expected = msgspec.field(default_factory=_Expected)
-    shape_parity: bool = False
-    platforms: list[str] = []
-
-
-class _Sequence(Part):
-    """The types that checks rely on in the sequence's plain dicts."""
-
-    sequence: list[_Step]
 
 
 def _check_size(size: int, path: Path) -> None:
@@ -54,8 +44,20 @@ def _check_size(size: int, path: Path) -> None:
         )
 
 
+def document_of(artifact: Artifact) -> dict[str, Any]:
+    bare = replace(artifact, sequence=[], writer=Writer())
+    document: dict[str, Any] = msgspec.to_builtins(bare, builtin_types=[Decimal])
+    document.pop("writer", None)
+    document["sequence"] = list(map(artifact.entry, artifact.sequence))
+    views = {case.id: view_of(case) for case in artifact.sequence if case.comparable is not None}
+    for record in document["cases"]:
+        if record["id"] in views:
+            record["view"] = views[record["id"]]
+    return document
+
+
 def write_artifact(path: Path, artifact: Artifact) -> None:
-    data = jsontext.dump(msgspec.to_builtins(artifact, builtin_types=[Decimal]), indent=True)
+    data = jsontext.dump(document_of(artifact), indent=True)
     _check_size(len(data), path)
     write_atomic(path, data)
 
@@ -68,16 +70,29 @@ def read_artifact(path: Path) -> Artifact:
     except jsontext.JsonError as error:
         raise ParityError(f"the artifact {path} {error}. Collect it again.") from None
     _check_version(document, path)
-    if "formatVersion" not in document:
-        _adopt_node_collector_file(document)
     try:
-        artifact = msgspec.convert(document, Artifact)
-        msgspec.convert(document, _Sequence)
-    except (msgspec.ValidationError, UnicodeEncodeError) as error:
-        raise ParityError(f"the artifact {path} is damaged: {error}. Collect it again.") from None
-    if not artifact.run_id:
-        raise ParityError(f"the artifact {path} is damaged: it has no runId. Collect it again.")
+        artifact = _artifact_of(document)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        reason = error if isinstance(error, ValueError) else "its sequence or cases are malformed"
+        raise ParityError(f"the artifact {path} is damaged: {reason}. Collect it again.") from None
     _check_ids(artifact, path)
+    return artifact
+
+
+def _artifact_of(document: dict[str, Any]) -> Artifact:
+    writer = node_collector.adopt(document) if node_collector.wrote(document) else Writer()
+    views = {record["id"]: record.get("view") for record in document["cases"]}
+    tables = [case_keys(entry, views.get(entry["id"]) or {}) for entry in document["sequence"]]
+    for finding in document.get("baseline") or ():
+        finding.setdefault("kind", "unknown")
+    document["sequence"] = [keys for keys, _ in tables]
+    artifact = msgspec.convert(document, Artifact)
+    if not artifact.run_id:
+        raise ValueError("it has no runId")
+    if any(case.exit_code is None for case in artifact.sequence):
+        raise ValueError("its sequence lacks an expectedExitCode")
+    foreign = {keys["id"]: others for keys, others in tables if others}
+    artifact.writer = replace(writer, foreign_keys=foreign)
     return artifact
 
 
@@ -103,26 +118,124 @@ def _check_version(document: Any, path: Path) -> None:
         )
 
 
-def _adopt_node_collector_file(document: dict[str, Any]) -> None:
-    """Its files have no run id and no outcomes, and keep `detail` among the comparables."""
-    import hashlib
-
-    document.setdefault("runId", hashlib.sha256(jsontext.dump(document)).hexdigest())
-    cases = document.get("cases")
-    for case in cases if isinstance(cases, list) else ():
-        if isinstance(case, dict):
-            case.setdefault("outcome", "signaled" if case.get("exitCode") is None else "exited")
-            comparable = case.get("comparable")
-            if isinstance(comparable, dict) and isinstance(comparable.get("failure"), dict):
-                comparable["failure"].pop("detail", None)
-
-
 def _check_ids(artifact: Artifact, path: Path) -> None:
-    if not artifact.cases:
+    if not artifact.records:
         raise ParityError(f"the artifact {path} holds no case. Collect it again.")
-    for ids in [step["id"] for step in artifact.sequence], [case.id for case in artifact.cases]:
+    for ids in [case.id for case in artifact.sequence], [record.id for record in artifact.records]:
         seen: set[str] = set()
         for case_id in ids:
             if case_id in seen:
                 raise ParityError(f"the artifact {path} holds {case_id!r} twice. Collect it again.")
             seen.add(case_id)
+
+
+class Source(NamedTuple):
+    path: Path
+    artifact: Artifact
+    label: str = ""  # the one that the user gave
+
+
+def read_source(path: Path, label: str = "") -> Source:
+    artifact = read_artifact(path)
+    for record in artifact.records:  # diagnosis only, and most of a large artifact's memory
+        record.raw = None
+        record.stdout_normalized = ""
+    return Source(path, artifact, label)
+
+
+def read_named(argument: str) -> Source:
+    """`FILE` or `LABEL=FILE`. An existing file is taken whole, whatever its name holds."""
+    label, equals, path = argument.partition("=")
+    if not equals or Path(argument).exists():
+        return read_source(Path(argument))
+    if not (label and path):
+        raise ParityError(f"--artifact {argument!r} is not FILE or LABEL=FILE.")
+    return read_source(Path(path), label)
+
+
+def read_folder(paths: Iterable[Path], warnings: list[str]) -> list[Source]:
+    """JSON of another kind, such as a report, is passed over. A damaged artifact is not."""
+    sources = []
+    for path in sorted(path for path in paths if path.is_file()):
+        try:
+            sources.append(read_source(path))
+        except NotAnArtifact:
+            warnings.append(f"{path} is not an artifact, so it was left out")
+    return sources
+
+
+def name_sides(sources: Sequence[Source]) -> dict[str, Artifact]:
+    """Each side under a label of its own, with shards joined."""
+    groups: dict[tuple[str, int], list[Source]] = {}
+    for position, source in enumerate(sources):
+        label = source.label or source.artifact.label or source.artifact.platform_name
+        groups.setdefault((label, -1 if source.artifact.shard else position), []).append(source)
+    wholes = [
+        (label, group[0], join_shards(label, [(s.path, s.artifact) for s in group]))
+        if group[0].artifact.shard
+        else (label, group[0], group[0].artifact)
+        for (label, _), group in groups.items()
+    ]
+    _refuse_repeats(sources)
+    uses = Counter(label for label, _, _ in wholes)
+    sides: dict[str, Artifact] = {}
+    for position, (label, source, artifact) in enumerate(wholes, 1):
+        if uses[label] > 1:
+            stems = [other.path.stem for same, other, _ in wholes if same == label]
+            told_apart = len(set(stems)) == len(stems)
+            label = f"{label}:{source.path.stem}" if told_apart else f"{label}#{position}"
+        sides[label] = artifact
+    return sides
+
+
+def _refuse_repeats(sources: Sequence[Source]) -> None:
+    first_seen: dict[str, Source] = {}
+    for source in sources:
+        twin = first_seen.setdefault(source.artifact.run_id, source)
+        if twin is not source:
+            raise ParityError(
+                f"{twin.path} and {source.path} are the same run, which cannot disagree with "
+                "itself. Collect on each platform."
+            )
+
+
+def join_shards(label: str, parts: Sequence[tuple[Path, Artifact]]) -> Artifact:
+    first_path, first = parts[0]
+    assert first.shard and first.selection
+    seen: dict[int, Path] = {}
+    placed: dict[int, tuple[Case, Record]] = {}
+    for path, part in parts:
+        assert part.shard
+        if _run_of(part) != _run_of(first):
+            raise ParityError(
+                f"{first_path} and {path} are shards of different runs of {label}: their count, "
+                "cases, rules or build differ. Remove the stale one."
+            )
+        if (index := part.shard.index) in seen:
+            raise ParityError(
+                f"shard {index}/{part.shard.count} of {label} is there twice: {seen[index]} and "
+                f"{path}. Remove one."
+            )
+        seen[index] = path
+        if not len(part.shard.positions) == len(part.sequence) == len(part.records):
+            raise ParityError(f"the shard {path} lacks some of its cases. Collect it again.")
+        placed |= dict(
+            zip(part.shard.positions, zip(part.sequence, part.records, strict=True), strict=True)
+        )
+    if missing := [i for i in range(1, first.shard.count + 1) if i not in seen]:
+        names = ", ".join(f"{index}/{first.shard.count}" for index in missing[:20])
+        raise ParityError(f"{label} is missing shard {names}. Collect it, or name its file.")
+    ordered = [placed[position] for position in sorted(placed)]
+    return replace(
+        first,
+        selection=replace(first.selection, shard=None),
+        sequence=[case for case, _ in ordered],
+        records=[record for _, record in ordered],
+        baseline=[finding for _, part in parts for finding in part.baseline or ()],
+    )
+
+
+def _run_of(part: Artifact) -> object:
+    assert part.shard
+    build = part.target and (part.target.kind, part.target.commit, part.target.version)
+    return part.suite, part.platform_name, part.policy, part.shard.count, part.shard.plan, build

@@ -7,21 +7,23 @@ from typing import Any
 
 from parity.base.files import SavedText, read_saved, read_text, write_atomic
 from parity.base.platforms import FAMILIES, family
-from parity.model.artifact import STREAMS, Artifact, Record
-from parity.model.case import Case
-from parity.model.placeholders import fill
-from parity.observe.observation import Observer
+from parity.model.artifact import STREAMS
+from parity.model.case import Case, fill
+from parity.observe.observation import Observation
 from parity.suite.model import Suite
 
 Snapshot = dict[str, Any]  # exit, stdout, stderr and perhaps files, each as the file spells it
 
 _MARKER = re.compile(r"^--- (stdout|stderr|file .*)\n", re.MULTILINE)
+_CODEC = re.compile(r"⟦(UTF-(?:16|32)-[LB]E)⟧")
 _EXIT = re.compile(r"exit: (-?\d{1,12})\n")
 
 
 def snapshot(
-    observer: Observer, record: Record, renames: Mapping[str, str], *, fold_crlf: bool
+    seen: Observation, renames: Mapping[str, str], *, fold_crlf: bool, like: Snapshot | None = None
 ) -> Snapshot:
+    """With `like`, each stream is read in the codec that that snapshot names."""
+
     def section(text: str) -> str:
         text = fill(text.replace("\r\n", "\n") if fold_crlf else text, renames)
         # Spelled out, so that a CLI's CR differs from one that git or an editor added.
@@ -30,11 +32,16 @@ def snapshot(
             text += "⟦NO-EOL⟧\n"
         return _MARKER.sub(r"⟦TEXT⟧\g<0>", text)
 
-    pinned: Snapshot = {"exit": record.exit_code}
-    pinned |= {stream: section(observer.output(record, stream).exact()) for stream in STREAMS}
+    pinned: Snapshot = {"exit": seen.record.exit_code}
+    for stream in STREAMS:
+        output = seen.output(stream)
+        if like:
+            codec = named[1].lower() if (named := _CODEC.match(like[stream])) else "utf-8"
+            output = seen.read(getattr(seen.raw, stream).to_bytes(), stream, codec)
+        pinned[stream] = section(output.exact())
     files = {
         _one_line(name): section(file + "\n" if isinstance(file, str) else file.exact())
-        for name, file in observer.files(record).items()
+        for name, file in seen.files().items()
     }
     return pinned | {"files": files}
 
@@ -62,12 +69,10 @@ def parse(text: str) -> Snapshot | None:
 
 
 class Goldens:
-    """The goldens that apply to one artifact's platform."""
+    """The goldens that apply to one platform."""
 
-    def __init__(self, suite: Suite, artifact: Artifact) -> None:
-        self.suite, self.family = suite, family(artifact.platform)
-        # Today's rules, not the artifact's: a redaction added since then applies to it too.
-        self._observer = Observer(suite.policy)
+    def __init__(self, suite: Suite, platform: str) -> None:
+        self.suite, self.family = suite, family(platform)
         self._fold_crlf = suite.file.shape.native_newlines and self.family == "windows"
 
     def path(self, case: Case) -> Path:
@@ -76,9 +81,21 @@ class Goldens:
     def exists(self, case: Case) -> bool:
         return case.golden != "none" and self.path(case).is_file()
 
-    def actual(self, record: Record) -> Snapshot:
+    def actual(self, seen: Observation, like: Snapshot | None = None) -> Snapshot:
         renames = self.suite.file.golden.placeholders
-        return snapshot(self._observer, record, renames, fold_crlf=self._fold_crlf)
+        return snapshot(seen, renames, fold_crlf=self._fold_crlf, like=like)
+
+    def holds(self, pinned: Snapshot | None, seen: Observation) -> bool:
+        """A golden may name a codec that the output has no byte order mark for."""
+        return pinned is not None and pinned in (self.actual(seen), self.actual(seen, pinned))
+
+    def exit_code(self, case: Case) -> int:
+        """The pinned one, else 0. A damaged golden is the golden check's finding."""
+        # A skipped side records what the running side expects.
+        family = self.family if case.runs_on(self.family) else case.platforms[0]
+        if case.golden == "none" or not (path := self.suite.golden_path(case, family)).is_file():
+            return 0
+        return int(pinned[1]) if (pinned := _EXIT.match(read_text(path, "golden"))) else 0
 
     def pinned(self, case: Case) -> Snapshot | None:
         return parse(read_text(self.path(case), "golden"))

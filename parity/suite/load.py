@@ -8,13 +8,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from parity.base.errors import ParityError, suggestion
-from parity.base.files import read_text
+from parity.base.files import check_name, is_name, read_text
 from parity.base.tomlkeys import convert, parse_toml, read_toml
-from parity.model import placeholders
-from parity.model.case import Case, Sweep
-from parity.suite.agent_rules import validate_agent_cases
+from parity.expectations import CaseKeys
+from parity.model.case import Case, Sweep, fill_all, variable
 from parity.suite.model import FORMAT_VERSION, Origin, Suite, SuiteFile
-from parity.suite.names import check_name, is_name
 from parity.suite.project import SUITE_FILE
 from parity.suite.validate import validate
 
@@ -34,9 +32,9 @@ def load_suite(path: Path, overrides: Mapping[str, str] | None = None) -> Suite:
     file = convert(table, SuiteFile, str(path))
     if not file.case and not file.agent_case:
         raise ParityError(f"{path} declares no case. Add a [[case]] table with an id and args.")
-    convert(file.defaults | {"id": "defaults"}, Case, f"{path}: [defaults]")
+    convert(file.defaults | {"id": "defaults"}, CaseKeys, f"{path}: [defaults]")
     for name in overrides or {}:
-        if name not in file.vars and placeholders.variable(name) not in text:
+        if name not in file.vars and variable(name) not in text:
             raise ParityError(
                 f"--var {name}: {path} has no such variable. {suggestion(name, file.vars)}"
             )
@@ -52,7 +50,6 @@ def load_suite(path: Path, overrides: Mapping[str, str] | None = None) -> Suite:
                     f"{path} has more than {file.limits.cases:,} cases. Raise limits.cases."
                 )
     validate(suite)
-    validate_agent_cases(suite)
     return suite
 
 
@@ -72,8 +69,8 @@ def _bare_case(file: SuiteFile) -> Case:
     table = {key: file.defaults[key] for key in kept if key in file.defaults} | {"id": "set-up"}
     if file.defaults.get("cwd", "").startswith("<ROOT>"):  # any other may need a case's fixture
         table["cwd"] = file.defaults["cwd"]
-    values = {placeholders.variable(name): value for name, value in file.vars.items()}
-    return convert(placeholders.fill_all(table, values), Case, "[defaults]")
+    values = {variable(name): value for name, value in file.vars.items()}
+    return convert(fill_all(table, values), Case, "[defaults]")
 
 
 def _case_lines(text: str, count: int) -> list[int]:
@@ -96,7 +93,7 @@ def _expand(
     suite: Suite, declared: dict[str, Any], where: str, overrides: dict[str, str]
 ) -> Iterator[Case]:
     table = _merge({key: v for key, v in suite.file.defaults.items() if key != "id"}, declared)
-    case = convert(table, Case, where)
+    case = _case(table, where)
     check_name(case.id, f"{where}: the id")
     for name in (*case.formats, *case.per_format):
         if name not in suite.file.formats:
@@ -108,16 +105,21 @@ def _expand(
     if not (case.formats or case.sweep or suite.file.vars):
         yield case
         return
-    values = {placeholders.variable(name): value for name, value in suite.file.vars.items()}
+    values = {variable(name): value for name, value in suite.file.vars.items()}
     for name in _captured_before(suite, case):
-        values.pop(placeholders.variable(name), None)
+        values.pop(variable(name), None)
     for suffix, swept in _sweep_values(suite, case.sweep, overrides):
         for name in case.formats or [""]:
             variant = _merge(table, case.per_format.get(name, {}))
-            run = convert(placeholders.fill_all(variant, values | swept), Case, where)
-            front = placeholders.fill_all(suite.file.formats.get(name, []), values | swept)
+            run = _case(fill_all(variant, values | swept), where)
+            front = fill_all(suite.file.formats.get(name, []), values | swept)
             run_id = ".".join(filter(None, (case.id, suffix, name)))
             yield replace(run, id=run_id, args=[*front, *run.args])
+
+
+def _case(table: dict[str, Any], where: str) -> Case:
+    convert(table, CaseKeys, where)
+    return convert(table, Case, where)
 
 
 def _captured_before(suite: Suite, case: Case) -> list[str]:
@@ -143,4 +145,4 @@ def _sweep_values(
         if len(value) > 40 or not is_name(value) or value.lower() in taken:
             suffix = f"{re.sub(r'[^A-Za-z0-9]+', '_', value)[:40]}-{number}"
         taken.add(suffix.lower())
-        yield suffix, {placeholders.variable(sweep.var): value}
+        yield suffix, {variable(sweep.var): value}

@@ -1,14 +1,61 @@
-"""Every key of a suite file."""
+"""Every key of a suite file but those of a case."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
+
+from msgspec.structs import asdict, replace
 
 from parity.base.tomlkeys import Keys, doc
-from parity.model.case import Case
+from parity.model.case import NO_FIXTURE, Case
 from parity.model.policy import ErrorRule, NoiseRule, Policy, Projection, Redaction, ShapeRule
-from parity.suite.agent_cases import AgentCase, AgentSettings
 
 FORMAT_VERSION = 1
+# Agents build tool names from it, and each mangles other characters in its own way.
+SERVER_NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
+
+
+class LiveServer(Keys, frozen=True):
+    args: Annotated[list[str] | None, doc("In place of `agents.args`.")] = None
+    env: Annotated[dict[str, str] | None, doc("In place of `agents.env`.")] = None
+
+
+class AgentSettings(Keys, frozen=True):
+    server: Annotated[str, doc("The name that agents know it by; else the suite's.")] = ""
+    args: Annotated[list[str], doc("The arguments that make the target an MCP server.")] = []
+    env: Annotated[dict[str, str], doc("The server's variables, over `defaults.env`.")] = {}
+    timeout: Annotated[float, doc("Seconds for one run of one agent.", gt=0, le=1e6)] = 180
+    live: Annotated[LiveServer, doc("What `--live` swaps in.")] = LiveServer()
+
+
+class ToolCall(Keys, frozen=True):
+    tool: Annotated[str, doc("The tool's name, as the server lists it.")] = ""
+    arguments: Annotated[dict[str, Any], doc("A subset of the call's arguments.")] = {}
+
+
+class ExpectedCall(ToolCall, frozen=True):
+    any_of: Annotated[list[ToolCall], doc("Calls of which one will do, in place of `tool`.")] = []
+
+    @property
+    def choices(self) -> list[ToolCall]:
+        return self.any_of or [self]
+
+
+class LiveCase(Keys, frozen=True):
+    prompt: Annotated[str | None, doc("In place of `prompt`.")] = None
+    calls: Annotated[list[ExpectedCall] | None, doc("In place of `calls`.")] = None
+    answer: Annotated[list[str] | None, doc("In place of `answer`.")] = None
+
+
+class AgentCase(Keys, frozen=True):
+    id: Annotated[str, doc("Letters, digits, `.`, `_` and `-`.")]
+    prompt: Annotated[str, doc("What the agent is asked.")]
+    calls: Annotated[list[ExpectedCall], doc("Calls that must succeed, in any order.")] = []
+    never: Annotated[list[str], doc("Tools that the agent must not try.")] = []
+    answer: Annotated[list[str], doc("Regexes that must each match in the final answer.")] = []
+    fixture: Annotated[str, doc("The fixture in the server's sandbox.")] = "none"
+    before: Annotated[list[list[str]], doc("CLI arguments to run before the server starts.")] = []
+    live: Annotated[LiveCase, doc("What `--live` swaps in.")] = LiveCase()
 
 
 class TargetSpec(Keys, frozen=True):
@@ -77,6 +124,13 @@ class SuiteFile(Keys, frozen=True):
     agent_case: list[AgentCase] = []
 
 
+AgentKeys = TypeVar("AgentKeys", AgentCase, AgentSettings)
+
+
+def with_live(table: AgentKeys) -> AgentKeys:
+    return replace(table, **{key: v for key, v in asdict(table.live).items() if v is not None})
+
+
 class Origin(NamedTuple):
     """The `[[case]]` table that a format's or a sweep's run came from."""
 
@@ -109,6 +163,16 @@ class Suite(NamedTuple):
         return Policy(
             rule, file.shape, file.noise, file.redact, file.projections, file.limits.json_depth
         )
+
+    @property
+    def server_name(self) -> str:
+        derived = "_".join(re.findall("[a-z0-9]+", self.name.lower()))
+        return self.file.agents.server or (derived if SERVER_NAME.fullmatch(derived) else "server")
+
+    def fixture_names(self) -> set[str]:
+        """By listing, so that a name in the wrong case fails on every file system."""
+        folders = (path.name for path in self.folder.glob("fixtures/*") if path.is_dir())
+        return {*NO_FIXTURE, *self.file.fixtures, *folders}
 
     def fixture_folder(self, name: str) -> Path:
         return self.folder / "fixtures" / name

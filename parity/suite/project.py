@@ -50,16 +50,14 @@ class Project(NamedTuple):
 
     def new_folder(self, purpose: str) -> Path:
         """A timestamped folder under .parity/ that no other run has."""
-        parent = self.writable(self.output / purpose)
-        parent.mkdir(parents=True, exist_ok=True)
         stamp, attempt = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()), 1
+        folder = self.writable(self.output / purpose / stamp)
         while True:
-            folder = parent / (stamp if attempt == 1 else f"{stamp}-{attempt}")
             try:
-                folder.mkdir()
+                folder.mkdir(parents=True)
                 return folder
             except FileExistsError:
-                attempt += 1
+                folder = folder.with_name(f"{stamp}-{(attempt := attempt + 1)}")
 
     def writable(self, path: Path) -> Path:
         """The path, once `.parity/` (if it lies there) is hidden from git."""

@@ -28,11 +28,7 @@ def fallback(project: Project, suite: Suite) -> Path | None:
 
 def is_named(suite: Suite, argv: Sequence[str]) -> bool:
     own = script(suite)
-    return (
-        own is not None
-        and own.exists()
-        and any(os.path.isfile(w) and own.samefile(w) for w in argv)
-    )
+    return own is not None and os.path.realpath(own) in map(os.path.realpath, argv)
 
 
 def codes(project: Project, suite: Suite) -> tuple[Path, Path | None] | None:

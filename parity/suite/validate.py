@@ -1,27 +1,27 @@
 """Refusing suites that are well typed but cannot mean what their author intended."""
 
-import math
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
-from typing import Any
 
-from msgspec import UNSET, to_builtins
+from msgspec import json
 
-from parity.base import jsontext
 from parity.base.errors import ParityError, suggestion
-from parity.model.case import NO_FIXTURE, Case
-from parity.model.placeholders import SANDBOX_FOLDERS, VARIABLE
-from parity.suite.model import Suite
-from parity.suite.names import check_name
+from parity.base.files import check_name
+from parity.base.tomlkeys import json_problems
+from parity.drivers import driver_for
+from parity.expectations import stated
+from parity.model.case import SANDBOX_FOLDERS, VARIABLE, Case, variables_in
+from parity.suite.model import SERVER_NAME, AgentCase, Suite, with_live
 
 
 def validate(suite: Suite) -> None:
-    for problem in _suite_problems(suite):
+    for problem in itertools.chain(_suite_problems(suite), _chain_problems(suite)):
         raise ParityError(f"{suite.path}: {problem}")
     seen: dict[str, str] = {}
     captured: dict[str, set[str]] = {}
-    fixtures = {*NO_FIXTURE, *suite.file.fixtures, *_fixture_folders(suite)}
+    fixtures = suite.fixture_names()
     for case in suite.cases:
         where = f"{suite.path}:{suite.origins[case.id].line}: case {case.id!r}"
         if (twin := seen.get(case.id.lower())) is not None:
@@ -40,13 +40,7 @@ def validate(suite: Suite) -> None:
         for problem in (*_case_problems(suite, case), *_variable_problems(case, known)):
             raise ParityError(f"{where}: {problem}")
         known.update(case.capture)
-    for problem in _chain_problems(suite):
-        raise ParityError(f"{suite.path}: {problem}")
-
-
-def _fixture_folders(suite: Suite) -> list[str]:
-    """By listing, so that a name in the wrong case fails on every file system."""
-    return [path.name for path in suite.folder.glob("fixtures/*") if path.is_dir()]
+    _validate_agent_cases(suite)
 
 
 def _suite_problems(suite: Suite) -> Iterator[str]:
@@ -77,36 +71,18 @@ def _suite_problems(suite: Suite) -> Iterator[str]:
             yield f"projections.{name} mentions {key!r}, which it does not keep. Add it to keep."
         for nested in set(projection.nested.values()) - file.projections.keys():
             yield f"there is no [projections.{nested}]. {suggestion(nested, file.projections)}"
-        yield from _json_problems(f"projections.{name}.defaults", projection.defaults)
+        yield from json_problems(f"projections.{name}.defaults", projection.defaults)
 
 
 def _case_problems(suite: Suite, case: Case) -> Iterator[str]:
-    expect = case.expect
-    if ("failure" in (case.comparable or ()) or expect.stderr_code) and not suite.policy.errors:
+    if "failure" in (case.comparable or ()) and not suite.policy.errors:
         yield "a failure code needs an [errors] table with a pattern or a json_path."
-    if "" in (*expect.stdout_includes, *expect.stderr_includes):
-        yield "an empty text is in every output. Remove it from the expected includes."
     if case.projection and case.projection not in suite.file.projections:
         hint = suggestion(case.projection, suite.file.projections)
         yield f"there is no [projections.{case.projection}]. {hint}"
-    if expect.stdout_json_text:
-        if expect.stdout_json is not UNSET:
-            yield "expect.stdout_json and expect.stdout_json_text say the same thing. Keep one."
-        try:
-            jsontext.parse(expect.stdout_json_text)
-        except jsontext.JsonError as error:
-            yield f"expect.stdout_json_text {error}."
-    if expect.stdout_json is not UNSET:
-        yield from _json_problems("expect.stdout_json", expect.stdout_json)
-    yield from _json_problems("expect.stdout_schema", expect.stdout_schema)
-    if case.mcp:
-        if bool(case.mcp.method) == bool(case.mcp.tool):
-            yield "an MCP case takes either mcp.method or mcp.tool."
-        if case.mcp.arguments and not case.mcp.tool:
-            yield "mcp.arguments are a tool's, so the case needs mcp.tool."
-        if case.stdin is not None:
-            yield "an MCP case cannot have stdin, which carries the protocol."
-        yield from _json_problems("mcp.arguments", case.mcp.arguments)
+    for expectation, wanted in stated(case):
+        yield from expectation.problems(wanted, suite.policy)
+    yield from driver_for(case).problems(case)
     if case.capture and not case.chain:
         yield "capture passes values to later steps, so the case needs a chain."
     if case.sweep and case.chain:
@@ -132,7 +108,7 @@ def _words(case: Case) -> Iterable[str]:
 
 
 def _variable_problems(case: Case, captured: set[str]) -> Iterator[str]:
-    for name in VARIABLE.findall(repr(to_builtins(case))):
+    for name in variables_in(case):
         if name not in captured:
             yield f"<var:{name}> has no value. Add it to [vars], or pass --var {name}=VALUE."
 
@@ -173,13 +149,45 @@ def _json_path_problems(key: str, path: str) -> Iterator[str]:
             yield f"{key} {path!r} is not a JSONPath: {error}."
 
 
-def _json_problems(key: str, value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _json_problems(key, item)
-    elif not (
-        value is None
-        or isinstance(value, str | int)
-        or (isinstance(value, float) and math.isfinite(value))
-    ):
-        yield f"{key} holds {value}, which JSON cannot. Put it in quotes."
+def _validate_agent_cases(suite: Suite) -> None:
+    if not SERVER_NAME.fullmatch(name := suite.server_name):
+        raise ParityError(
+            f"{suite.path}: agents.server {name!r} is not a name that every agent keeps. Use "
+            "lower-case letters, digits and single underscores."
+        )
+    fixtures = suite.fixture_names()
+    seen: set[str] = set()
+    for case in suite.file.agent_case:
+        where = f"{suite.path}: agent case {case.id!r}"
+        check_name(case.id, f"{where}: the id")
+        if case.id.lower() in seen:
+            raise ParityError(f"{where} is declared twice. Give each case its own id.")
+        seen.add(case.id.lower())
+        if case.fixture not in fixtures:
+            hint = suggestion(case.fixture, fixtures)
+            raise ParityError(f"{where}: there is no fixture {case.fixture!r}. {hint}")
+        for label, variant in ("", case), (", with its live keys", with_live(case)):
+            for problem in _agent_case_problems(variant):
+                raise ParityError(f"{where}{label}: {problem}")
+
+
+def _agent_case_problems(case: AgentCase) -> Iterator[str]:
+    if not case.prompt.strip():
+        yield "the prompt is empty."
+    if not (case.calls or case.answer):
+        yield "it expects nothing. Add calls or answer."
+    for position, call in enumerate(case.calls):
+        if call.any_of and (call.tool or call.arguments):
+            yield "a call takes either any_of, or tool and arguments."
+        if not all(choice.tool for choice in call.choices):
+            yield "a call names no tool."
+        if all(choice.tool in case.never for choice in call.choices):
+            yield f"{call.choices[0].tool!r} is in both calls and never."
+        if json.encode(call) in map(json.encode, case.calls[:position]):
+            yield "a call is listed twice, and one call would meet both. Remove one."
+    for pattern in case.answer:
+        try:
+            if re.search(pattern, ""):
+                yield f"answer {pattern!r} matches an empty answer. Make it more specific."
+        except re.error as error:
+            yield f"answer {pattern!r} is not a regular expression: {error}."

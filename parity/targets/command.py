@@ -1,95 +1,51 @@
-"""From a command's words to a target."""
+"""From a command's words to a target, seeing through version managers' shims."""
 
+import dataclasses
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from parity.base.errors import ParityError
-from parity.process.windows_batch import is_batch
-from parity.targets.model import Node, Target
-from parity.targets.runtimes.node.manifest import Manifest, behind_batch_shim, owning_manifest
-from parity.targets.runtimes.node.provide import node_on_path, provide_node
-from parity.targets.shims import behind_shim, home_links, manager_variables
-from parity.targets.tools import find_executable, search_path
+from parity.suite.model import TargetSpec
+from parity.targets.model import Target
+from parity.targets.runtimes import RUNTIMES
+from parity.targets.tools import find_executable, run_tool, search_path
 
-_NODE_SUFFIXES = (".js", ".mjs", ".cjs")
-_COMES_WITH_NODE = ("node", "npm", "npx")
+_NO_SPEC = TargetSpec()
 _INTERPRETERS = ("node", "python", "python3", "py", "sh", "bash")
+# Each manager's root variable, and where the root is when the variable is unset.
+_ROOTS = {
+    "asdf": ("ASDF_DATA_DIR", ".asdf"),
+    "mise": ("MISE_DATA_DIR", ".local/share/mise"),
+    "nodenv": ("NODENV_ROOT", ".nodenv"),
+    "pyenv": ("PYENV_ROOT", ".pyenv"),
+    "rbenv": ("RBENV_ROOT", ".rbenv"),
+    "rustup": ("RUSTUP_HOME", ".rustup"),
+    "volta": ("VOLTA_HOME", ".volta"),
+}
 
 
-def is_node_script(path: Path) -> bool:
-    if path.resolve().suffix in _NODE_SUFFIXES:
-        return True
-    try:
-        with path.open("rb") as file:
-            first_line = file.readline(200)
-    except OSError:
-        return False
-    return first_line.startswith(b"#!") and first_line.rstrip().endswith((b"/node", b" node"))
-
-
-def is_windows_program(path: Path) -> bool:
-    """A batch file or a PE executable."""
-    try:
-        with path.open("rb") as file:
-            header = file.read(64)
-            file.seek(int.from_bytes(header[60:], "little"))
-            is_executable = header.startswith(b"MZ") and file.read(4) == b"PE\0\0"
-    except OSError:
-        return False
-    return is_executable or is_batch(path.name)
-
-
-def command_target(words: Sequence[str], base: Path, root: Path, ranges: Sequence[str]) -> Target:
-    """Relative paths start at `base`, because cases run somewhere else."""
-    first, *rest = words
+def command_target(target: Target, base: Path, spec: TargetSpec = _NO_SPEC) -> Target:
+    """The target with its program found. Relative paths start at `base`: cases run elsewhere."""
+    first, *rest = target.argv
     rest = [str(base / word) if _names_a_file(word, base) else word for word in rest]
-    node: Node | None = None
-    if any(ranges) or first in _COMES_WITH_NODE:
-        node = provide_node(ranges, root)
-    program = _find_program(first, base, [node.path.parent] if node else [])
-    program = node.path if node and first == "node" else behind_shim(program, root)
-    program = behind_batch_shim(program)
-    scripts = [program, *(Path(word) for word in rest[:1] if os.path.isabs(word))]
-    manifest = next(filter(None, map(owning_manifest, scripts)), None)
-    if is_node_script(program):
-        node = provide_node([*ranges, _engines(manifest)], root) if manifest or not node else node
-        argv = [str(node.path), str(program), *rest]
-    elif program.suffix == ".py" and (sys.platform == "win32" or not os.access(program, os.X_OK)):
-        argv = [sys.executable, str(program), *rest]
-    elif is_windows_program(program) or (sys.platform != "win32" and os.access(program, os.X_OK)):
-        argv = [str(program), *rest]
-    elif sys.platform == "win32":
-        raise ParityError(
-            f"Windows cannot start the target {program}. Put its interpreter in front of it."
-        )
-    else:
-        raise ParityError(f"the target {program} is not executable. Run `chmod +x` on it.")
-    # A wrapper script may start Node, and the one on PATH may be a shim.
-    helper = node or (node_on_path(root) if _node_is_a_shim() else None)
-    names = [Path(first).stem, *(s.stem for s in scripts), *(manifest.bins if manifest else ())]
-    return Target(
-        "command",
-        tuple(argv),
-        root,
-        node=node,
-        node_ranges=tuple(filter(None, [*ranges, _engines(manifest)])),
-        package=manifest.folder if manifest else None,
-        names=tuple(sorted(set(names) - (set(_INTERPRETERS) if len(scripts) > 1 else set()))),
-        path_first=(str(helper.path.parent),) if helper else (),
+    target = dataclasses.replace(target, argv=(first, *rest))
+    for runtime in RUNTIMES:
+        target = runtime.provide(target, spec)
+    program = behind_shim(_find_program(target.argv[0], base, target.path_first), target.root)
+    scripts = {Path(word).stem for word in rest[:1] if os.path.isabs(word)}
+    names = {Path(first).stem, program.stem, *scripts} - set(_INTERPRETERS if scripts else ())
+    target = dataclasses.replace(
+        target,
+        argv=(str(program), *rest),
+        names=tuple(sorted(names)),
         env=manager_variables(),
         home_links=home_links(program),
     )
-
-
-def _engines(manifest: Manifest | None) -> str:
-    return manifest.text("engines", "node") if manifest else ""
-
-
-def _node_is_a_shim() -> bool:
-    found = find_executable("node")
-    return found is not None and Path(found).parent.name == "shims"
+    for runtime in RUNTIMES:
+        target = runtime.adopt(target, spec)
+    return target
 
 
 def _names_a_file(word: str, base: Path) -> bool:
@@ -98,7 +54,7 @@ def _names_a_file(word: str, base: Path) -> bool:
     return looks_like_one and os.path.isfile(base / word)
 
 
-def _find_program(word: str, base: Path, path_first: Sequence[Path]) -> Path:
+def _find_program(word: str, base: Path, path_first: Sequence[str]) -> Path:
     local = Path(os.path.abspath(base / os.path.expanduser(word)))
     if not os.path.dirname(word) and (found := find_executable(word, search_path(path_first))):
         return Path(found).absolute()
@@ -109,3 +65,39 @@ def _find_program(word: str, base: Path, path_first: Sequence[Path]) -> Path:
         f"cannot find the target {word!r}: {place}. Build or install it, or name it with "
         "--cli-command."
     )
+
+
+def manager_variables() -> dict[str, str]:
+    """Where each installed manager keeps its versions."""
+    home = Path(os.path.expanduser("~"))
+    return {
+        variable: os.environ.get(variable) or str(home / default)
+        for variable, default in _ROOTS.values()
+        if os.environ.get(variable) or (home / default).is_dir()
+    }
+
+
+def behind_shim(program: Path, folder: Path) -> Path:
+    """The program that a shim would start from `folder`, if its manager can say."""
+    home = program.parent.parent
+    name = home.name.lstrip(".").lower()
+    if program.parent.name == "shims" or name == "volta":
+        manager = find_executable(name) or find_executable(name, str(home / "bin"))
+        if name in _ROOTS and manager:
+            try:
+                command = program.stem if sys.platform == "win32" else program.name
+                answer = run_tool([manager, "which", command], folder, announce=False).strip()
+            except ParityError:
+                return program
+            if Path(answer).is_file():
+                return Path(answer)
+    return program
+
+
+def home_links(program: Path) -> tuple[str, ...]:
+    """For a shim of an unknown manager: its folder in the real home, to link into the sandbox's."""
+    home = Path(os.path.expanduser("~"))
+    root = program.parent.parent
+    if program.parent.name == "shims" and root != home and root.is_relative_to(home):
+        return (str(root.relative_to(home)),)
+    return ()

@@ -1,25 +1,32 @@
-"""A CLI that is ready to start."""
+"""A CLI that is ready to start, and the runtimes that make it so."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import NamedTuple, Protocol
+
+from parity.model.artifact import TargetKind, VersionSource
+from parity.suite.model import TargetSpec
 
 
-@dataclass(frozen=True)
-class Node:
+class Interpreter(NamedTuple):
+    name: str
     path: Path
-    version: str  # as Node prints it: v22.1.0
+    version: str  # as it prints it
 
 
 @dataclass(frozen=True)
 class Target:
-    kind: Literal["command", "checkout", "package", "stand-in"]
+    kind: TargetKind
     argv: tuple[str, ...]
     root: Path  # <ROOT>
-    node: Node | None = None
-    node_ranges: tuple[str, ...] = ()  # what any other Node for it must satisfy
-    package: Path | None = None  # <PACKAGE>: the folder of the CLI's own package.json
+    entry: Path | None = None  # of a checkout: the file in it that is started
+    runtime: str = "native"  # whose program it is
+    interpreter: Interpreter | None = None  # provided for it, or for what it starts
+    interpreter_ranges: tuple[str, ...] = ()  # what one for another host must satisfy
+    package: Path | None = None  # the folder of the CLI's own manifest
+    installed: bool = False  # by a package manager, so that its folder is <PACKAGE>
+    version: tuple[str, VersionSource] | None = None
     names: tuple[str, ...] = ()  # what the CLI may call itself
     path_first: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
@@ -29,7 +36,56 @@ class Target:
 
     @property
     def folders(self) -> dict[str, Path]:
-        separate = self.package is not None and not self.package.is_relative_to(self.root)
-        in_modules = self.package is not None and "node_modules" in self.package.parts
-        package = {"<PACKAGE>": self.package} if self.package and (separate or in_modules) else {}
+        package = {"<PACKAGE>": self.package} if self.package and self.installed else {}
         return {"<ROOT>": self.root} | package
+
+
+class Build(NamedTuple):
+    recipe: object  # another recipe means another build
+    run: Callable[[], object]
+
+
+class WindowsSystem(Protocol):
+    """What a host that imitates Windows offers a runtime."""
+
+    @property
+    def wine_major(self) -> int: ...
+
+    @property
+    def drive_c(self) -> Path: ...
+
+    def spelled(self, word: str) -> str:
+        """A file of this machine as Windows names it. Any other word stays as it is."""
+
+    def mount(self, folder: Path, name: str) -> str:
+        """Show a folder on drive C: under that name. Gives its Windows path."""
+
+
+class Runtime:
+    """Every runtime is asked in turn, and leaves alone what is not its own."""
+
+    name: str
+    project_file = ""  # marks a checkout that it can build
+
+    def provide(self, target: Target, spec: TargetSpec) -> Target:
+        """Before the program is looked up: put first on PATH what the command needs."""
+        return target
+
+    def adopt(self, target: Target, spec: TargetSpec) -> Target:
+        """Once the program is found: if it is this runtime's, claim it and say how it starts."""
+        return target
+
+    def install(self, package: str, spec: TargetSpec, root: Path) -> Path | None:
+        """The command of a published package."""
+        return None
+
+    def entry_of(self, checkout: Path, spec: TargetSpec) -> Path | None:
+        """The command that a checkout's own manifest declares."""
+        return None
+
+    def build_of(self, checkout: Target, spec: TargetSpec) -> Build | None:
+        return None
+
+    def for_windows(self, target: Target, windows: WindowsSystem) -> Target:
+        """With Windows's words and PATH. Its folders stay this machine's, as a host expects."""
+        return target

@@ -1,8 +1,10 @@
 """Choosing the target: a flag, a checkout, the suite's command, or last its stand-in."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
+from typing import Annotated
 
 from parity.base import commandline
 from parity.base.commandline import join
@@ -10,35 +12,39 @@ from parity.base.errors import ParityError
 from parity.base.flags import as_words
 from parity.suite import stand_in
 from parity.suite.model import Suite
-from parity.suite.project import Project
-from parity.targets.checkout import (
-    TreeState,
-    build_if_stale,
-    build_node_project,
-    preparing_is_wanted,
-    tree_state,
-)
+from parity.suite.project import Project, SuiteName
+from parity.targets.checkout import TreeState, build_if_stale, preparing_is_wanted, tree_state
 from parity.targets.command import command_target
 from parity.targets.model import Target
-from parity.targets.runtimes.node.manifest import nearest_manifest, read_manifest
-from parity.targets.runtimes.node.packages import choose_bin, install_package
-from parity.targets.runtimes.node.provide import provide_node
-from parity.targets.tools import find_executable, run_tool
+from parity.targets.runtimes import RUNTIMES
+from parity.targets.tools import find_executable
 
+_TARGET_FLAGS = ("--cli-command", "--checkout", "--package", "--npx")
 CHECKOUT_VARIABLE = "PARITY_CHECKOUT"
 
 
 @dataclass(frozen=True)
-class NamedTarget:
-    """What the flags say. At most one of them may name a target."""
+class TargetOptions:
+    """The flags that choose a suite and its target. Each annotation is the flag's help."""
 
-    cli_command: str | None = None
-    checkout: Path | None = None
-    package: str | None = None
+    suite: SuiteName = None
+    cli_command: Annotated[str | None, "The CLI to run: a path, or a command line."] = None
+    checkout: Annotated[Path | None, "A source checkout to run."] = None
+    package: Annotated[str | None, "An npm package to install privately and run."] = None
+    var: Annotated[list[str], "KEY=VALUE, for <var:KEY>."] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if len(named := as_words(self)[::2]) > 1:
+        named = [flag for flag in as_words(self) if flag in _TARGET_FLAGS]
+        if len(named) > 1:
             raise ParityError(f"{' and '.join(named)} each name a target. Pass one of them.")
+
+    @property
+    def variables(self) -> dict[str, str]:
+        pairs = [flag.partition("=") for flag in self.var]
+        for key, equals, value in pairs:
+            if not (key and equals):
+                raise ParityError(f"--var {key + equals + value!r} is not KEY=VALUE.")
+        return {key: value for key, _, value in pairs}
 
 
 def default_checkout(project: Project, suite: Suite) -> Path | None:
@@ -49,14 +55,11 @@ def default_checkout(project: Project, suite: Suite) -> Path | None:
         return project.root / project.settings.checkout
     spec = suite.file.target
     builds_here = spec.build and suite.path.is_relative_to(project.root.resolve())
-    return (
-        project.root
-        if builds_here or (spec.entry and (project.root / spec.entry).is_file())
-        else None
-    )
+    holds_entry = spec.entry and (project.root / spec.entry).is_file()
+    return project.root if builds_here or holds_entry else None
 
 
-def resolve_target(project: Project, suite: Suite, named: NamedTarget) -> Target:
+def resolve_target(project: Project, suite: Suite, named: TargetOptions) -> Target:
     """A target that was named and is broken is an error; it never falls through."""
     spec = suite.file.target
     if named.cli_command:
@@ -68,12 +71,13 @@ def resolve_target(project: Project, suite: Suite, named: NamedTarget) -> Target
     if (spec.entry or spec.build) and (checkout := default_checkout(project, suite)):
         return from_checkout(project, suite, checkout)
     if spec.command:
-        return _with_commit(command_target(spec.command, suite.folder, project.root, [spec.node]))
+        declared = Target("command", tuple(spec.command), project.root)
+        return _with_commit(command_target(declared, suite.folder, spec))
     if spec.package:
         return from_package(project, suite, spec.package)
     if (
         spec.entry
-        and read_manifest(project.root)
+        and any((project.root / each.project_file).is_file() for each in RUNTIMES)
         and suite.path.is_relative_to(project.root.resolve())
     ):
         return from_checkout(project, suite, project.root)  # its entry point is yet to be built
@@ -89,19 +93,15 @@ def from_command_line(project: Project, suite: Suite, line: str) -> Target:
     command = [os.path.abspath(line)] if os.path.isfile(line) else commandline.split(line)
     if not command or not command[0]:
         raise ParityError(f"{line!r} names no command.")
-    target = command_target(command, Path.cwd(), project.root, [])
-    return (
-        replace(target, kind="stand-in")
-        if stand_in.is_named(suite, target.argv)
-        else _with_commit(target)
-    )
+    target = command_target(Target("command", tuple(command), project.root), Path.cwd())
+    imitated = stand_in.is_named(suite, target.argv)
+    return replace(target, kind="stand-in") if imitated else _with_commit(target)
 
 
 def _with_commit(target: Target) -> Target:
     """A command that lives in the project is built from the project's commit."""
     files = [Path(word) for word in target.argv[:2] if os.path.isabs(word)]
-    installed = "<PACKAGE>" in target.folders
-    if installed or not any(file.is_relative_to(target.root) for file in files):
+    if target.installed or not any(file.is_relative_to(target.root) for file in files):
         return target
     state = tree_state(target.root) if (target.root / ".git").exists() else TreeState("", [])
     return replace(target, commit=state.commit, dirty=state.dirty)
@@ -109,49 +109,28 @@ def _with_commit(target: Target) -> Target:
 
 def from_package(project: Project, suite: Suite, package: str) -> Target:
     spec = suite.file.target
-    node = provide_node([spec.node], project.root)
-    manifest = install_package(package, node)
-    ranges = [spec.node, manifest.text("engines", "node")]
-    if (fitting := provide_node(ranges, project.root)) != node:
-        manifest = install_package(package, fitting)
-    script = str(choose_bin(manifest, spec.bin))
-    return replace(command_target([script], manifest.folder, project.root, ranges), kind="package")
+    entry = next(filter(None, (each.install(package, spec, project.root) for each in RUNTIMES)))
+    return command_target(Target("package", (str(entry),), project.root), entry.parent, spec)
 
 
 def from_checkout(project: Project, suite: Suite, folder: Path, *, prepare: bool = False) -> Target:
-    folder = Path(os.path.abspath(folder))
+    folder, spec = Path(os.path.abspath(folder)), suite.file.target
     if not folder.is_dir():
         raise ParityError(f"the checkout {folder} is not a folder.")
-    spec = suite.file.target
-    manifest = read_manifest(folder)
-    command = _command_in(folder, project, suite)
-    if command is None and manifest and manifest.bins:
-        command = [str(choose_bin(manifest, spec.bin))]
-    if command is None:
+    declared = (str(found) for each in RUNTIMES if (found := each.entry_of(folder, spec)))
+    if not (command := _command_in(folder, project, suite) or list(islice(declared, 1))):
         raise ParityError(f"{suite.path} does not say what to run in {folder}. Set target.entry.")
     entry = Path(next(word for word in command if Path(word).is_relative_to(folder)))
-    own = nearest_manifest(entry, top=folder)
-    ranges = [m.text("engines", "node") for m in (manifest, own) if m]
-    ranges = ranges if any(ranges) else [spec.node]
-    if spec.build:
-        tools = [provide_node(ranges, folder).path.parent] if any(ranges) else []
-        state = build_if_stale(
-            folder, entry, spec.build, lambda: run_tool(spec.build, folder, path_first=tools)
-        )
-    elif manifest and (prepare or preparing_is_wanted(folder, entry)):
-        node = provide_node(ranges, folder)
-        line = node.version.partition(".")[0]
-        state = build_if_stale(folder, entry, line, lambda: build_node_project(manifest, node))
-    else:
-        state = tree_state(folder)
+    target = Target("checkout", tuple(command), folder, entry)
+    wanted = spec.build or prepare or preparing_is_wanted(folder, entry)
+    build = next(filter(None, (each.build_of(target, spec) for each in RUNTIMES if wanted)), None)
+    state = build_if_stale(folder, entry, build) if build else tree_state(folder)
     if not (entry.is_file() or find_executable(str(entry))):
         raise ParityError(
             f"the checkout {folder} has no {entry.relative_to(folder).as_posix()}. Name the "
             f"checkout's root folder, or mend [target] in {suite.path}."
         )
-    target = command_target(command, folder, folder, ranges)
-    package = own.folder if own and target.node else target.package
-    return replace(target, kind="checkout", package=package, commit=state.commit, dirty=state.dirty)
+    return replace(command_target(target, folder, spec), commit=state.commit, dirty=state.dirty)
 
 
 def _command_in(checkout: Path, project: Project, suite: Suite) -> list[str] | None:

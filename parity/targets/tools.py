@@ -12,7 +12,6 @@ from parity.base.console import status
 from parity.base.errors import ParityError
 from parity.process.child import execute
 from parity.process.launch import Launch, exit_or_outcome
-from parity.targets.runtimes.node.manifest import behind_batch_shim
 
 _AN_HOUR = 3600
 _STARTABLE = (".com", ".exe", ".bat", ".cmd")  # the rest of PATHEXT needs a file association
@@ -57,16 +56,11 @@ def run_tool(
     if announce:
         status(f"Running `{join([Path(argv[0]).name, *argv[1:]])}` in {folder}")
     variables = git.environment() | {"PATH": path} | dict(env or {})
-    command = [program]
-    script = behind_batch_shim(Path(program))
-    if script.suffix in (".js", ".cjs", ".mjs") and script != Path(program):
-        # cmd.exe would take the ^ or > out of a version range.
-        command = [find_executable("node", path) or "node", str(script)]
-    done = execute(Launch([*command, *argv[1:]], str(folder), variables, _AN_HOUR))
+    done = execute(Launch([program, *argv[1:]], str(folder), variables, _AN_HOUR))
     if done.exit_code != 0:
         ending = exit_or_outcome(done.outcome, done.exit_code)
         said = (done.stdout + done.stderr).decode(errors="replace").splitlines()[-25:]
         raise ParityError(
-            "\n  ".join([f"`{join(argv)}` failed in {folder} ({ending}).", *done.problems, *said])
+            "\n  ".join([f"`{join(argv)}` failed in {folder} ({ending}).", *done.reasons, *said])
         )
     return done.stdout.decode(errors="replace")

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from parity.report.model import Table
-from parity.report.tables import markdown_table
+from parity.report.text import markdown_table
 from tests.bench import workloads
 from tests.bench.timing import Bench
 

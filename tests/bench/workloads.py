@@ -7,7 +7,7 @@ import sys
 import tomllib
 
 from parity.targets.runtimes.node.manifest import read_manifest
-from parity.targets.runtimes.node.provide import provide_node
+from parity.targets.runtimes.node.packages import provide_node
 from tests.bench.timing import PARITY, Command
 from tests.support.artifacts import ran, save
 from tests.support.workspace import REPO, case

@@ -4,11 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
-from msgspec import to_builtins
 
 from parity.base.jsontext import dump, parse
-from parity.model.differ import MISSING, differences
-from parity.store.artifacts import read_artifact
+from parity.model.findings import MISSING, differences
+from parity.store.artifacts import document_of, read_artifact
 
 VERSIONS = sorted(path.parent for path in Path(__file__).parent.glob("v*/suite.toml"))
 pytestmark = pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
@@ -17,7 +16,7 @@ pytestmark = pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: fold
 @pytest.mark.parametrize("name", ["linux.json", "win32.json"])
 def test_an_artifact_opens_whole(folder, name):
     stored = json.loads((folder / name).read_bytes())
-    opened = parse(dump(to_builtins(read_artifact(folder / name))).decode())
+    opened = parse(dump(document_of(read_artifact(folder / name))).decode())
     changes = differences({"stored": stored, "opened": opened})
     assert [change for change in changes if change.values["stored"] is not MISSING] == []
 

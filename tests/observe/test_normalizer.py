@@ -5,6 +5,7 @@ from hypothesis import assume, given
 
 from parity.base.jsontext import JsonError
 from parity.model.artifact import Counts
+from parity.model.case import Case
 from parity.model.policy import NoiseRule, Policy, Redaction
 from parity.observe.output import Output, decode
 from parity.observe.paths import PathNames
@@ -15,15 +16,9 @@ HINT = "(Use `node --trace-warnings ...` to show where the warning was created)"
 
 
 def output(data, paths=None, stream="stdout", mode="document", **policy):
-    return Output(
-        data.encode() if isinstance(data, str) else data,
-        stream,
-        case_id="one",
-        policy=Policy(**policy),
-        paths=PathNames(paths or {}),
-        names=["tool"],
-        json_mode=mode,
-    )
+    text = decode(data.encode() if isinstance(data, str) else data)
+    names = PathNames(paths or {}, ["tool"])
+    return Output(text, stream, Case("one", json=mode), Policy(**policy), names)
 
 
 def test_text_is_folded_and_trimmed():
@@ -123,7 +118,8 @@ def test_json_lines():
 
 
 @pytest.mark.parametrize(
-    "unclean", ["hi\n".encode("utf-16"), "hi\n".encode("utf-16-le"), b"\xef\xbb\xbfhi\n", b"hi\r"]
+    "unclean",
+    ["hi\n".encode("utf-16"), "\ufeffhi\n".encode("utf-16-be"), b"\xef\xbb\xbfhi\n", b"hi\r"],
 )
 def test_other_encodings_are_readable_and_never_equal_the_clean_form(unclean):
     text = output(unclean).normalized()
@@ -207,3 +203,8 @@ def test_a_platforms_conventions_never_change_normalized_text(data):
     windows = unix.replace(b"\n", b"\r\n").replace(b"/", b"\\")
     assert output(windows).normalized() == output(unix).normalized()
     assert output(windows).counts() == Counts(unix.count(b"\n"), unix.count(b"/"))
+
+
+def test_only_a_byte_order_mark_picks_a_codec():
+    assert decode(b"a\0b\0") == "a\0b\0"
+    assert decode(b"\xff\xfea\0b") == "⟦UTF-16-LE⟧\ufeffa⟦0x62⟧"

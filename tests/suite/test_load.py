@@ -3,8 +3,8 @@ import re
 import pytest
 
 from parity.base.errors import ParityError
+from parity.pipeline.plan import choose
 from parity.suite.load import load_suite
-from parity.suite.select import choose
 from tests.support.strategies import SAVED_FORMS
 from tests.support.workspace import REPO, case
 
@@ -102,3 +102,8 @@ def test_selection_brings_earlier_steps_and_leaves_live_cases_out(space):
     assert ids(["net"], live=True) == (["net"], True)
     with pytest.raises(ParityError, match="only `drift` runs it"):
         ids(["net"])
+
+
+def test_utf_16_without_its_mark_is_refused_and_not_guessed_at(space):
+    with pytest.raises(ParityError, match="starts with a NUL byte"):
+        load_suite(space.write("suite.toml", case("a").encode("utf-16-le")))

@@ -3,7 +3,6 @@
 import os
 
 from parity.base import platforms
-from parity.checks.baseline import check_baseline
 from parity.model.artifact import (
     FORMAT_VERSION,
     SCHEMA_VERSION,
@@ -14,10 +13,8 @@ from parity.model.artifact import (
     Selection,
     TargetInfo,
 )
-from parity.model.placeholders import fill_all
-from parity.observe.observation import Observer
+from parity.pipeline.judge import judge, settle
 from parity.store.artifacts import write_artifact
-from parity.suite.contract import steps_of, view_of
 from parity.suite.load import load_suite
 
 
@@ -34,35 +31,25 @@ def ran(stdout="", stderr="", exit_code=0, outcome="exited", paths=None, **field
 def replay(suite_path, platform, runs, *, version="1.2.3", **fields):
     """`runs` maps case ids to what `ran` returns."""
     suite = load_suite(suite_path)
-    observer = Observer(suite.policy, ["tool"])
-    sequence, records = [], []
-    for case in (case for case in suite.cases if case.id in runs):
-        (step,) = fill_all(
-            steps_of(suite, [case], platforms.family(platform)), {"<VERSION>": version}
-        )
-        blank = {"stdout_normalized": "", "stderr_normalized": "", "comparable": {}}
-        view = view_of(suite, case, step)
-        record = Record(id=case.id, args=case.args, view=view, **blank, **runs[case.id])
-        sequence.append(step)
-        records.append(observer.observe(step, record))
+    blank = {"stdout_normalized": "", "stderr_normalized": "", "comparable": {}}
+    cases = [case for case in suite.cases if case.id in runs]
+    records = {c.id: Record(id=c.id, args=c.args, **blank, **runs[c.id]) for c in cases}
     defaults = {
         "run_id": os.urandom(8).hex(),
         "label": platforms.name(platform, fields.get("emulator")),
         "suite": suite.name,
-        "target": TargetInfo("command", ["tool"], ["tool"]),
+        "target": TargetInfo("command", ["tool"], ["tool"], version),
         "selection": Selection(False),
     }
-    artifact = Artifact(
+    header = Artifact(
         schema_version=SCHEMA_VERSION,
         format_version=FORMAT_VERSION,
         platform=platform,
-        policy=suite.policy,
-        sequence=sequence,
-        cases=records,
+        sequence=[],
+        records=[],
         **(defaults | fields),
     )
-    artifact.baseline = check_baseline(artifact)
-    return artifact
+    return judge(header, suite, settle(suite, cases, platform), records)
 
 
 def save(space, name, platform, runs, **fields):

@@ -31,5 +31,4 @@ SAVED_FORMS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "utf-16-crlf": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: b"\xfe\xff" + text.encode("utf-16-be"),
-    "utf-16-unmarked": lambda text: text.encode("utf-16-le"),
 }

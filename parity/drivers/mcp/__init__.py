@@ -1,65 +1,84 @@
-"""One MCP case from start to finish: start the server, ask, and end it."""
+"""Asking an MCP server one thing over stdio, with the result of an ordinary command."""
 
-import time
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
 from threading import Lock
 
+from parity.base.display import code_span, quote
 from parity.base.errors import ParityError
-from parity.model.case import McpRequest
-from parity.process.background import Background
-from parity.process.child import ProcessTree, not_started
-from parity.process.launch import LEFT_A_CHILD, Finished, Launch
+from parity.base.tomlkeys import json_problems
+from parity.drivers.driver import Driver
+from parity.drivers.mcp.answer import PROTOCOL_ERROR, TOOL_ERROR
+from parity.model.artifact import Record
+from parity.model.case import Case, McpRequest, fill_all
+from parity.process.child import Child
+from parity.process.launch import Finished, Problem
 
 _STAYED = "has a server that stays when its input closes; it was ended"
 _importing = Lock()  # the SDK's modules import each other, which two threads cannot do at once
 
 
-def require_sdk() -> None:
-    with _importing:
+class McpDriver(Driver):
+    default_comparable = ["stdout_json"]
+
+    def drives(self, case: Case) -> bool:
+        return case.mcp is not None
+
+    def problems(self, case: Case) -> Iterator[str]:
+        assert case.mcp
+        if bool(case.mcp.method) == bool(case.mcp.tool):
+            yield "an MCP case takes either mcp.method or mcp.tool."
+        if case.mcp.arguments and not case.mcp.tool:
+            yield "mcp.arguments are a tool's, so the case needs mcp.tool."
+        if case.stdin is not None:
+            yield "an MCP case cannot have stdin, which carries the protocol."
+        yield from json_problems("mcp.arguments", case.mcp.arguments)
+
+    def load(self) -> None:
+        with _importing:
+            try:
+                import_module("parity.drivers.mcp.session")
+            except ImportError as error:
+                raise ParityError(
+                    f"speaking MCP needs version 2 of the `mcp` SDK ({error}). Run `pip install "
+                    "'cli-smoke-parity[mcp]'`."
+                ) from None
+
+    def talk(
+        self, child: Child, case: Case, values: Mapping[str, str], mask: Callable[[str], str]
+    ) -> Finished:
+        return exchange(child, fill_all(case.mcp, values), mask)
+
+    def explain_exit(self, record: Record) -> str:
+        if record.exit_code not in (TOOL_ERROR, PROTOCOL_ERROR):
+            return ": the server reported no error"
+        kind = "a tool error" if record.exit_code == TOOL_ERROR else "a protocol error"
         try:
-            import_module("parity.drivers.mcp.session")
-        except ImportError as error:
-            raise ParityError(
-                f"speaking MCP needs version 2 of the `mcp` SDK ({error}). Run `pip install "
-                "'cli-smoke-parity[mcp]'`."
-            ) from None
+            said = record.comparable.get("stdoutJson") or json.loads(record.stdout_normalized)
+            if record.exit_code == PROTOCOL_ERROR:
+                return f": {kind}, {said['error']['code']} {quote(said['error']['message'])}"
+            return f": {kind}, {quote(' '.join(part.get('text', '') for part in said['content']))}"
+        except (ValueError, LookupError, TypeError, AttributeError):  # projected away, or redacted
+            return f": {kind}, {quote(record.stdout_normalized)}"
+
+    def describe(self, case: Case) -> str:
+        assert case.mcp
+        return f"MCP {code_span(case.mcp.method or case.mcp.tool)}"
 
 
 def exchange(
-    launch: Launch,
-    request: McpRequest,
-    mask: Callable[[str], str],
-    start: Callable[[Launch], ProcessTree] = ProcessTree,
-    *,
-    strict_shutdown: bool = True,
+    server: Child, request: McpRequest, mask: Callable[[str], str], *, shut_down: bool = True
 ) -> Finished:
     """The answer is on stdout. Where there is none, stdout is what the server wrote."""
-    require_sdk()  # before the clock starts: it takes a second
-    from parity.drivers.mcp.session import converse
-    from parity.drivers.mcp.wire import Breakdown, Wire
+    from parity.drivers.mcp.session import Breakdown, Wire, converse
 
-    started = time.monotonic()
+    wire = Wire(server, mask)
     try:
-        tree = start(launch)
-    except (OSError, ValueError) as error:
-        return not_started(launch, error)
-    with Background(tree, launch) as server:
-        wire = Wire(server, launch.timeout, mask)
-        try:
-            answer = converse(wire, request)
-            stayed = strict_shutdown and not wire.shut_down(request.shutdown_code)
-            notes = [_STAYED] if stayed else []
-            stdout = answer.printed(wire.crlf_count)
-            finished = Finished("exited", answer.exit_code, stdout, notes=notes)
-        except Breakdown as breakdown:
-            finished = Finished(
-                breakdown.outcome, signal=breakdown.signal, problems=[str(breakdown)]
-            )
-    if finished.outcome != "exited":
-        finished.stdout = bytes(server.stdout)
-    elif server.left_a_child:
-        finished.notes.append(LEFT_A_CHILD)
-    finished.stderr = bytes(server.stderr)
-    finished.seconds = time.monotonic() - started
-    return finished
+        given = converse(wire, request)
+        stayed = shut_down and not wire.shut_down(request.shutdown_code)
+    except Breakdown as breakdown:
+        problem = Problem(breakdown.kind, str(breakdown))
+        return Finished(*breakdown.ending, stdout=bytes(server.stdout), problems=(problem,))
+    stdout = given.printed(wire.crlf_count)
+    return Finished("exited", given.exit_code, stdout=stdout, notes=(_STAYED,) * stayed)

@@ -1,18 +1,22 @@
-"""From a command that works here to a `[target]` that works in any clone."""
+"""From a command that works here to a `[target]` and a workflow that work in any clone."""
 
+import json
 import os
 import re
 from dataclasses import dataclass, field
+from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from parity.base import commandline, git
 from parity.base.errors import ParityError
+from parity.base.files import is_name
 from parity.base.tomlkeys import read_toml
-from parity.suite.names import is_name
 from parity.suite.project import Project
-from parity.targets.command import command_target, is_node_script
-from parity.targets.runtimes.node.manifest import read_manifest
+from parity.targets.command import command_target
+from parity.targets.model import Target
+from parity.targets.runtimes.node.manifest import is_node_script, read_manifest
 from parity.targets.tools import find_executable
 
 # Each of these finds its project from the working folder, and a case runs in a sandbox.
@@ -22,6 +26,15 @@ _LAUNCHERS = {
     r"(uv|poetry|pdm|hatch) run": "the installed command, or `python -m MODULE`",
 }
 _PYTHON = re.compile(r"py(thon[\d.]*)?")
+UNKNOWN_SOURCE = "git+https://EDIT-THIS-LINE.invalid/cli-smoke-parity.git"
+NOXFILE = """\
+import nox
+from parity.sessions import register
+
+register()  # collect, compare, golden, check and the rest; `nox --list` shows them
+nox.options.sessions = ["check"]
+"""
+_SET_UP_NODE = ("- uses: actions/setup-node@v4", "  with:", "    node-version: lts/*")
 
 
 @dataclass
@@ -91,7 +104,7 @@ def _node_script(root: Path, command: list[str]) -> Recipe | None:
 
 def _plain(project: Project, command: list[str]) -> Recipe:
     root = project.root.resolve()
-    resolved = command_target(command, Path.cwd(), root, [])
+    resolved = command_target(Target("command", tuple(command), root), Path.cwd())
     first = Path(command[0]).name.removesuffix(".exe")
     module = (
         command[2] if _PYTHON.fullmatch(first) and command[1:2] == ["-m"] and command[2:] else ""
@@ -101,7 +114,7 @@ def _plain(project: Project, command: list[str]) -> Recipe:
     package = (module or _script_module(root, first)).partition(".")[0]
     if package or _PYTHON.fullmatch(first) or _is_python_script(Path(resolved.argv[0]), first):
         recipe.toolchain = "python"
-    elif resolved.node:
+    elif resolved.interpreter:
         recipe.toolchain = "node"
     for folder in ("src", ".") if package else ():
         if (root / folder / package).is_dir() or (root / folder / f"{package}.py").is_file():
@@ -151,3 +164,44 @@ def _portable(project: Project, word: str, warnings: list[str], *, is_program: b
             "to the command that makes it"
         )
     return Path(os.path.relpath(root / path, project.cases.resolve() / "suite")).as_posix()
+
+
+def own_source() -> str | None:
+    """The git URL that this copy was installed from, if a CI runner could reach it."""
+    try:
+        recorded = metadata.distribution("cli-smoke-parity").read_text("direct_url.json")
+    except metadata.PackageNotFoundError:
+        return None
+    return git_source(json.loads(recorded or "{}"))
+
+
+def git_source(origin: dict[str, object]) -> str | None:
+    """From an installer's direct_url.json."""
+    url, vcs = urlsplit(str(origin.get("url", ""))), origin.get("vcs_info")
+    if not (isinstance(vcs, dict) and vcs.get("vcs") == "git") or url.scheme == "file":
+        return None
+    # A login in the URL must not be committed. SSH's `git@` is no secret.
+    host = url.netloc if url.netloc.startswith("git@") else url.netloc.rpartition("@")[2]
+    folder = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
+    return f"git+{url.scheme}://{host}{url.path}@{vcs['commit_id']}{folder}"
+
+
+def workflow_text(recipe: Recipe, source: str | None, prefix: str, *, installable: bool) -> str:
+    """`prefix` leads from the repository's top to the project."""
+    set_up = list(_SET_UP_NODE if recipe.toolchain == "node" else ())
+    if recipe.toolchain == "python" and installable:
+        set_up.append("- run: python -m pip install .")
+    elif "entry" not in recipe.target:  # `collect` builds an entry point itself
+        set_up.append(f"# Install or build {recipe.name} here, if the runner does not have it.")
+    values = {
+        "SOURCE_NOTE": "Where this tool is installed from."
+        if source
+        else "EDIT: this tool is on no package index, so give its git URL here.",
+        "SOURCE": source or UNKNOWN_SOURCE,
+        "SUITE": recipe.name,
+        "FOLDER": json.dumps(prefix.rstrip("/") or "."),
+        "ARTIFACTS": json.dumps(f"{prefix}.parity/artifacts/{recipe.name}"),
+        "SET_UP": "".join(f"\n      {line}" for line in set_up),
+    }
+    template = resources.files(__package__).joinpath("workflow.yml").read_text(encoding="utf-8")
+    return re.sub(r"%([A-Z_]+)%", lambda found: values[found[1]], template)

@@ -1,13 +1,18 @@
-"""Starter cases, made from what the CLI printed on two runs."""
+"""Starter cases, from asking a CLI twice the questions that nearly every CLI can answer."""
 
-import json
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from parity.base.errors import ParityError
+from parity.base.files import write_atomic
+from parity.base.tomlkeys import toml_value
 from parity.features.adopt.recipe import Recipe
 from parity.model.artifact import STREAMS, Record
-from parity.model.placeholders import VERSION
+from parity.model.case import VERSION
+from parity.pipeline.gather import A_VERSION, gather, own_side
+from parity.pipeline.plan import RunOptions, make_plan
 
 # Each case's spellings, likeliest first.
 PROBES = {
@@ -16,7 +21,6 @@ PROBES = {
     "unknown-option": ("--no-such-option",),
     "unknown-command": ("no-such-command",),
 }
-_VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)+(?:[-+]?[0-9A-Za-z]+(?:\.\w+)*)*")
 _ABSOLUTE_PATH = re.compile(r"(^|[\s'\"`(=\[])([A-Za-z]:)?/[\w.-]+/")
 _SYSTEM_WORDING = re.compile(r"no such file|the system cannot|\(os error", re.IGNORECASE)
 # Paths, versions and colour change from one machine or release to the next.
@@ -33,14 +37,12 @@ class Reply(NamedTuple):
 
     @property
     def texts(self) -> dict[str, str]:
-        return {stream: getattr(self.first, f"{stream}_normalized") for stream in STREAMS}
+        return {stream: self.first.normalized(stream) for stream in STREAMS}
 
     @property
     def steady(self) -> list[str]:
         """The streams that were the same both times."""
-        return [
-            s for s, text in self.texts.items() if text == getattr(self.second, f"{s}_normalized")
-        ]
+        return [s for s, text in self.texts.items() if text == self.second.normalized(s)]
 
     @property
     def portable(self) -> list[str]:
@@ -80,7 +82,7 @@ def starter_case(case_id: str, reply: Reply, version: str | None) -> dict[str, A
 
 def _version_expectation(texts: dict[str, str], declared: str | None) -> dict[str, Any]:
     for stream, text in texts.items():
-        if found := _VERSION.search(text):
+        if found := A_VERSION.search(text):
             # <VERSION> comes from package.json where there is one, and the CLI may disagree.
             number = VERSION if declared in (None, found[0]) else found[0]
             before = text[: found.start()]
@@ -94,7 +96,7 @@ def _includes(reply: Reply, telling: str) -> dict[str, Any]:
     """A few lines of each stream, those with the telling word first."""
     expect = {}
     for stream, text in reply.texts.items():
-        again = getattr(reply.second, f"{stream}_normalized")
+        again = reply.second.normalized(stream)
         usable = [
             line
             for line in dict.fromkeys(map(_opening, text.split("\n")))
@@ -134,6 +136,43 @@ def suite_text(recipe: Recipe, cases: Sequence[dict[str, Any]]) -> str:
 
 
 def _table(header: str, keys: dict[str, Any]) -> str:
-    # JSON's strings, lists and booleans are TOML too, once DEL is escaped.
-    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items())
-    return "\n".join([header, *lines]).replace("\x7f", "\\u007f")
+    return "\n".join([header, *(f"{key} = {toml_value(value)}" for key, value in keys.items())])
+
+
+def probe(recipe: Recipe, draft: Path) -> list[dict[str, Any]]:
+    """The starter cases. `draft` is a scratch suite file, so each probe runs as a case would."""
+    cases: dict[str, dict[str, Any]] = {}
+    heard: list[Record] = []
+    for attempt in range(max(map(len, PROBES.values()))):
+        questions = [
+            {"id": case_id, "args": [spellings[attempt]], "shape_parity": True}
+            for case_id, spellings in PROBES.items()
+            if case_id not in cases and attempt < len(spellings)
+        ]
+        if not questions:
+            break
+        write_atomic(draft, suite_text(recipe, questions).encode())
+        plan = make_plan("init", RunOptions(suite=str(draft)))
+        first, second = gather(plan, own_side(plan), times=2)
+        heard += first.records
+        version = first.target.version if first.target else None
+        for reply in map(Reply, first.records, second.records):
+            if case := starter_case(reply.first.id, reply, version):
+                cases[reply.first.id] = case
+        if all(record.outcome != "exited" for record in first.records):
+            break
+    # A CLI that cannot even start fails every probe alike, and that must not become its contract.
+    if not cases.keys() & {"version", "help"}:
+        raise _no_answer(recipe, heard[0])
+    return [cases[case_id] for case_id in PROBES if case_id in cases]
+
+
+def _no_answer(recipe: Recipe, record: Record) -> ParityError:
+    ending = record.outcome.replace("_", " ")
+    ending += f" with {record.exit_code}" if record.outcome == "exited" else ""
+    said = (record.stderr_normalized or record.stdout_normalized).splitlines()[-15:]
+    problem = (
+        f"{recipe.name} gave neither a version nor help, so nothing was written. Name a command "
+        f"that runs from any folder, or write a suite by hand. With --version, it {ending}."
+    )
+    return ParityError("\n  ".join([problem, *(line[:200] for line in said)]))

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from parity.features.agents.sandbox import AgentSandbox
 from parity.features.agents.transcript import Transcript
@@ -18,6 +18,10 @@ class Server(NamedTuple):
     command: str
     args: list[str]
     env: dict[str, str]
+
+    @property
+    def entry(self) -> dict[str, Any]:
+        return {"command": self.command, "args": self.args, "env": self.env}
 
 
 class Endpoint(NamedTuple):
@@ -38,12 +42,16 @@ class Agent(ABC):
     name: str
     commands: tuple[str, ...]  # its names on PATH
     version_pattern: str  # tells its `--version` from another program's; the group is the version
+    own_folder: tuple[str, str]  # the variable that names it, and where it is in a home
+    login_files: tuple[str, ...]  # in that folder
     key_variables: tuple[str, ...] = ("*_API_KEY",)  # globs for what it takes from the caller
     waits_for_server: float | None = None  # seconds, where no setting makes it wait longer
 
-    @abstractmethod
     def logins(self, home: Path, env: Mapping[str, str]) -> dict[str, Path]:
         """The user's login files, by where each goes in a private home."""
+        variable, default = self.own_folder
+        folder = Path(env.get(variable) or home / default)
+        return {f"{default}/{name}": folder / name for name in self.login_files}
 
     def read_login(self, path: Path) -> bytes:
         """The file, without any settings or history that it also holds."""

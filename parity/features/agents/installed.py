@@ -11,9 +11,10 @@ from urllib.parse import urlsplit
 from parity.base.display import quote
 from parity.base.errors import ParityError, suggestion
 from parity.features.agents.adapter import Agent, Endpoint
-from parity.features.agents.adapters import known_agents
-from parity.features.agents.sandbox import AgentSandbox, Program, private_folder
-from parity.targets.shims import behind_shim, manager_variables
+from parity.features.agents.adapters import AGENTS
+from parity.features.agents.sandbox import AgentSandbox, Program
+from parity.process.leftovers import private_folder
+from parity.targets.command import behind_shim, manager_variables
 from parity.targets.tools import find_executable
 
 _VERSION_SECONDS = 60
@@ -28,16 +29,15 @@ class Installed(NamedTuple):
 
 def agents_named(name: str, flag: str) -> list[Agent]:
     """An agent, or every version of one: `opencode` is `opencode1` and `opencode2`."""
-    known = known_agents()
-    if named := [a for a in known.values() if name in (a.name, a.name.rstrip("0123456789"))]:
+    if named := [a for a in AGENTS.values() if name in (a.name, a.name.rstrip("0123456789"))]:
         return named
-    raise ParityError(f"{flag}: there is no agent {name!r}. {suggestion(name, known)}")
+    raise ParityError(f"{flag}: there is no agent {name!r}. {suggestion(name, AGENTS)}")
 
 
 def find_agents(names: Sequence[str], prefix: Sequence[str]) -> tuple[list[Installed], list[str]]:
     """The named agents, else all that are there; and a warning for each unrecognized program."""
     groups = {name: agents_named(name, "--agents") for name in names}
-    wanted = [a for group in groups.values() for a in group] or list(known_agents().values())
+    wanted = [a for group in groups.values() for a in group] or list(AGENTS.values())
     answers: dict[Path, str] = {}
     found: dict[str, Installed] = {}
     for agent in wanted:
@@ -48,7 +48,7 @@ def find_agents(names: Sequence[str], prefix: Sequence[str]) -> tuple[list[Insta
             if version := re.search(agent.version_pattern, answers[path], re.MULTILINE):
                 found[agent.name] = Installed(agent, program, version[1])
                 break
-    patterns = [agent.version_pattern for agent in known_agents().values()]
+    patterns = [agent.version_pattern for agent in AGENTS.values()]
     strangers = [
         f"`{path} --version` gave {quote(answer)}, which is no agent that this release knows"
         for path, answer in answers.items()
@@ -56,7 +56,7 @@ def find_agents(names: Sequence[str], prefix: Sequence[str]) -> tuple[list[Insta
     ]
     missing = [name for name, group in groups.items() if not any(a.name in found for a in group)]
     if missing or not found:
-        which = ", ".join(missing) or f"any of {', '.join(known_agents())}"
+        which = ", ".join(missing) or f"any of {', '.join(AGENTS)}"
         way_out = "Install it, or leave it out of --agents." if missing else "Install one."
         raise ParityError("\n  ".join([f"cannot find {which} on PATH. {way_out}", *strangers]))
     return list(found.values()), strangers
@@ -76,7 +76,7 @@ def _version_output(program: Program) -> str:
     stdout, stderr = (sandbox.streams[f"agent.{name}"].strip() for name in ("stdout", "stderr"))
     if done.exit_code == 0:
         return (stdout or stderr).replace("\r\n", "\n")
-    return f"(failed) {'; '.join(done.problems) or ' '.join(stderr.split()) or done.outcome}"
+    return f"(failed) {'; '.join(done.reasons) or ' '.join(stderr.split()) or done.outcome}"
 
 
 def chosen_models(flags: Sequence[str]) -> dict[str, str]:
@@ -86,7 +86,7 @@ def chosen_models(flags: Sequence[str]) -> dict[str, str]:
         name, equals, model = flag.partition("=")
         if equals and not model.strip():
             raise ParityError(f"--model {flag!r} names no model.")
-        named = agents_named(name, "--model") if equals else known_agents().values()
+        named = agents_named(name, "--model") if equals else AGENTS.values()
         models |= {agent.name: model or flag for agent in named}
     return models
 

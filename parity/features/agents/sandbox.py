@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,12 +10,9 @@ from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
 
-from parity.base.files import remove_tree
 from parity.features.agents import environment
-from parity.process.background import Background
-from parity.process.child import ProcessTree, execute, not_started
+from parity.process.child import Child, execute, not_started
 from parity.process.launch import MARKER, Finished, Launch
-from parity.process.strays import end_strays
 
 NETWORK_VARIABLES = (
     "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR",
@@ -70,23 +66,23 @@ class AgentSandbox:
 
     def run(self, *args: str, stdin: str = "", name: str = "agent") -> Finished:
         """Run the agent's program, and keep its output as NAME.stdout and NAME.stderr."""
-        finished = execute(self._launch(args, stdin))
+        finished = execute(self._launch(args), lambda child: child.run_to_end(stdin.encode()))
         self._keep(name, finished.stdout, finished.stderr)
         if name == "agent":
             self.ending = finished
         return finished
 
     @contextmanager
-    def serve(self, *args: str, name: str) -> Iterator[Background | None]:
+    def serve(self, *args: str, name: str) -> Iterator[Child | None]:
         """The agent's program in the background. None if it could not start."""
-        launch = self._launch(args, "")
+        launch = self._launch(args)
         try:
-            service = Background(ProcessTree(launch), launch)
+            service = Child(launch)
         except (OSError, ValueError) as error:
             self.ending = not_started(launch, error)
             yield None
             return
-        with service:
+        with service, service.unattended():
             service.close_input()
             yield service
         self._keep(name, service.stdout, service.stderr)
@@ -95,7 +91,7 @@ class AgentSandbox:
         for stream, data in ("stdout", stdout), ("stderr", stderr):
             self.streams[f"{name}.{stream}"] = data.decode(errors="backslashreplace")
 
-    def _launch(self, args: Sequence[str], stdin: str) -> Launch:
+    def _launch(self, args: Sequence[str]) -> Launch:
         program, work = self._program, str(self.root / "work")
         argv = [str(program.path), *args]
         passed = [*_TO_START, *NETWORK_VARIABLES, *program.passed]
@@ -113,25 +109,4 @@ class AgentSandbox:
             file = self.write(f".enter/{os.urandom(4).hex()}.json", plan)
             argv = [*program.prefix, sys.executable, "-I", "-S", environment.__file__, str(file)]
             env = {**os.environ, MARKER: str(self.root)}
-        return Launch(argv, work, env, self.seconds_left, stdin.encode(), stop=self._stop)
-
-
-@contextmanager
-def private_folder(parent: Path | None = None) -> Iterator[Path]:
-    """Only the user can enter it. It goes, with all that runs in it, however the block ends."""
-    folder = tempfile.mkdtemp(prefix="" if parent else "parity-agents-", dir=parent)
-    try:
-        yield Path(folder)
-    finally:
-        try:
-            _clear(folder)
-        except KeyboardInterrupt:  # a task is interrupted once at most
-            _clear(folder)
-            raise
-
-
-def _clear(folder: str) -> None:
-    try:
-        end_strays(folder)
-    finally:
-        remove_tree(folder)
+        return Launch(argv, work, env, self.seconds_left, stop=self._stop)

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+UNFINISHED = "it got no result"
+
 
 @dataclass
 class Call:
@@ -28,9 +30,6 @@ class Transcript:
     answer: str = ""
     model_error: str = ""
     server_error: str = ""
-
-
-UNFINISHED = "it got no result"
 
 
 def call_of(name: str, prefix: str, arguments: Any, error: str | None = UNFINISHED) -> Call:

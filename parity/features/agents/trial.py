@@ -1,9 +1,11 @@
-"""One agent on one case, once; and many such trials as pass rates and kept files."""
+"""One agent on one case, with its login lent and masked; and many such trials as pass rates."""
 
+import contextlib
 import os
+import re
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event, Lock
@@ -11,20 +13,73 @@ from typing import Any
 
 from parity.base import jsontext
 from parity.base.display import quote
+from parity.base.errors import ParityError
 from parity.base.files import write_atomic
 from parity.features.agents import environment
 from parity.features.agents.adapter import Agent, Assignment, Endpoint, Streams
+from parity.features.agents.cases import ServerStage, filled
 from parity.features.agents.installed import Installed
-from parity.features.agents.logins import Logins
-from parity.features.agents.sandbox import AgentSandbox, private_folder
-from parity.features.agents.server import ServerStage
+from parity.features.agents.sandbox import AgentSandbox
 from parity.features.agents.transcript import Transcript, read_traffic
 from parity.features.agents.verdict import Evidence, Verdict, judge
-from parity.model.finding import Finding
-from parity.process.strays import end_strays
+from parity.model.case import Case
+from parity.model.findings import Finding
+from parity.process.leftovers import end_strays, private_folder
 from parity.report.model import Report, Row, Status, Table
-from parity.suite.agent_cases import AgentCase
-from parity.suite.agent_rules import filled
+from parity.run.secrets import Secrets
+from parity.suite.model import AgentCase
+
+# In JSON or in NAME=VALUE lines. Shorter values are words such as "oauth".
+_TOKEN = re.compile(r""":\s*"([^"\s]{12,})"|^[\w ]+=["']?([^"'\s]{12,})""", re.MULTILINE)
+_SHORTEST_KEY = 8
+
+
+class Logins:
+    """Held in memory between runs. The user's own files are only ever read."""
+
+    def __init__(self, agent: Agent, keys: Mapping[str, str]) -> None:
+        self.refreshed = False
+        self._agent = agent
+        self._files: dict[str, bytes] = {}
+        self._secrets = {
+            name: value
+            for name, value in keys.items()
+            if len(value) >= _SHORTEST_KEY and not name.endswith("_URL")
+        }
+        for name, source in agent.logins(Path.home(), os.environ).items():
+            try:
+                if source.is_file():
+                    self._hold(name, agent.read_login(source))
+            except OSError as error:
+                reason = error.strerror or error
+                raise ParityError(f"cannot read the login {source}: {reason}.") from None
+
+    def lend(self, sandbox: AgentSandbox) -> None:
+        variable, default = self._agent.own_folder
+        sandbox.env[variable] = str(sandbox.home / default)
+        for name, content in self._files.items():
+            sandbox.write(name, content)
+
+    def take_back(self, sandbox: AgentSandbox) -> None:
+        """A refresh can void the old token, so the next run needs the new one."""
+        for name, lent in list(self._files.items()):
+            with contextlib.suppress(OSError):  # an agent that was ended may leave it damaged
+                if content := self._agent.read_login(sandbox.home / name):
+                    self.refreshed |= not _tokens(lent) <= _tokens(content)
+                    self._hold(name, content)
+
+    def masks(self, others: Iterable[Case]) -> Secrets:
+        return Secrets([*others, Case("logins", env=self._secrets, secret_env=[*self._secrets])])
+
+    def _hold(self, name: str, content: bytes) -> None:
+        self._files[name] = content
+        for token in sorted(_tokens(content) - set(self._secrets.values())):
+            self._secrets[f"LOGIN_{len(self._secrets) + 1}"] = token
+
+
+def _tokens(content: bytes) -> set[str]:
+    found = {a or b for a, b in _TOKEN.findall(content.decode(errors="replace"))}
+    return {token for token in found if not token.startswith(("http://", "https://"))}
 
 
 @dataclass(frozen=True)
@@ -142,7 +197,7 @@ class Results:
                 for kind, times in kinds.items():
                     detail = next(verdict.detail for verdict in failed if verdict.kind == kind)
                     text = f"{kind} in {times} of {len(runs)} runs" if len(runs) > 1 else kind
-                    finding = Finding(agent, case, "", f"{text}: {detail}", sides=(agent,))
+                    finding = Finding("agent", agent, case, "", f"{text}: {detail}", sides=(agent,))
                     if statuses[-1] == "FAIL":
                         report.findings.append(finding)
                     else:

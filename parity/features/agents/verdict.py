@@ -8,19 +8,12 @@ from typing import Any, Literal, NamedTuple
 from parity.base.jsontext import type_name
 from parity.features.agents.transcript import Call, Traffic, Transcript
 from parity.process.launch import Finished, exit_or_outcome
-from parity.suite.agent_cases import AgentCase, ToolCall
+from parity.suite.model import AgentCase, ToolCall
 
 Kind = Literal[
-    "pass",
-    "wrong tool",
-    "wrong arguments",
-    "failed call",
-    "wrong answer",
-    "server did not start",
-    "model error",
-    "agent error",
-    "timeout",
-]
+    "pass", "wrong tool", "wrong arguments", "failed call", "wrong answer", "server did not start",
+    "model error", "agent error", "timeout",
+]  # fmt: skip
 Quote = Callable[[Any], str]
 
 
@@ -81,7 +74,7 @@ def _obstacle(evidence: Evidence, quote: Quote) -> Verdict | None:
         return Verdict("timeout", f"the agent was ended at the time limit{unready}")
     if ending.exit_code != 0:
         how = exit_or_outcome(ending.outcome, ending.exit_code)
-        reason = "; ".join([ending.signal or how.replace("_", " "), *ending.problems])
+        reason = "; ".join([ending.signal or how.replace("_", " "), *ending.reasons])
         return Verdict("agent error", reason + ending_of(evidence.agent_stderr, "stderr", quote))
     if unlisted:
         what = "it never listed its tools" if traffic.started else "the agent never started it"

@@ -1,25 +1,188 @@
-"""Replaying one case's faults through the real normalizer, baseline, golden and compare."""
+"""Faults seeded into a case's raw streams, and replayed through the real checks."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from parity.base import jsontext
 from parity.base.jsontext import JsonError
 from parity.checks.agreement import check_records
 from parity.checks.baseline import check_case
-from parity.features.audit.faults import SEEDED_LINE, Fault, with_text
-from parity.model.artifact import Artifact, Record, Step
+from parity.expectations import stated
+from parity.expectations.text import FailureCode
+from parity.model.artifact import Artifact, Data, Record
 from parity.model.case import Case
-from parity.model.differ import same
+from parity.model.findings import same
 from parity.model.policy import Policy
-from parity.observe.observation import Observer
+from parity.observe.documents import Location, find_documents, value_spans
+from parity.observe.observation import Observation
 from parity.store.goldens import Goldens
 
+SEEDED_LINE = "a line seeded by the audit"
+_MOST_PLACES = 200
 MISSED = "missed"
 _MOST_REPLAYS = 20  # of one fault in one case
 _JSON_FAULTS = ("dropped value", "retyped value", "changed value")
 _SHAPE_FAULTS = ("CRLF", "backslash")
+
+
+class Fault(NamedTuple):
+    """One kind of damage, in each place where it could land."""
+
+    name: str
+    stream: str
+    places: Callable[[], Iterator[Record]]
+
+
+NAMES = (
+    "stderr line",
+    "CRLF",
+    "backslash",
+    "changed line",
+    "dropped line",
+    "exit code",
+    "error code",
+    "dropped value",
+    "retyped value",
+    "changed value",
+)
+
+
+def _text(record: Record, stream: str) -> str:
+    data: bytes = getattr(record.raw, stream).to_bytes()
+    return data.decode(errors="surrogateescape")
+
+
+def with_text(record: Record, **streams: str) -> Record:
+    assert record.raw is not None
+    data = {name: Data.of(text.encode(errors="surrogateescape")) for name, text in streams.items()}
+    return replace(record, raw=replace(record.raw, **data))
+
+
+def faults_for(seen: Observation, policy: Policy, own_lines: Sequence[str]) -> Iterator[Fault]:
+    """The faults that apply. Text faults go where the case's result is."""
+    case, record = seen.case, seen.record
+    stdout, stderr = _text(record, "stdout"), _text(record, "stderr")
+    compares_stdout = any(field.startswith("stdout") for field in case.compared)
+    on_stderr = stderr and (not stdout or not compares_stdout)
+    stream, text = ("stderr", stderr) if on_stderr else ("stdout", stdout)
+
+    def fault(name: str, where: str, texts: Callable[[], Iterator[str]]) -> Fault:
+        def places() -> Iterator[Record]:
+            return (with_text(record, **{where: t}) for t in islice(texts(), _MOST_PLACES))
+
+        return Fault(name, where, places)
+
+    for line in (SEEDED_LINE, *own_lines):
+        yield fault("stderr line", "stderr", iter([f"{line}\n{stderr}"]).__iter__)
+    documents = _documents(case, stdout, policy) if stream == "stdout" else []
+    yield fault("CRLF", stream, lambda: _swapped(text, r"(?<!\r)\n", "\r\n"))
+    yield fault("backslash", stream, lambda: _with_backslash(text, is_json=bool(documents)))
+    yield fault("changed line", stream, lambda: _changed_lines(text))
+    yield fault("dropped line", stream, lambda: _dropped_lines(text))
+    other_exit = replace(record, exit_code=(record.exit_code or 0) + 1)
+    yield Fault("exit code", "", lambda: iter([other_exit]))
+    if seen.failure and (record.failure or FailureCode.key in case.expect):
+        code = seen.failure.code
+        holder = "stderr" if code in stderr else "stdout"
+        renamed = _text(record, holder).replace(code, code[:-1] + _next_character(code[-1]))
+        if renamed != _text(record, holder):
+            yield fault("error code", holder, lambda: iter([renamed]))
+    if documents:
+        yield fault("dropped value", "stdout", lambda: _edited(stdout, documents, None))
+        yield fault("retyped value", "stdout", lambda: _edited(stdout, documents, _retyped))
+        yield fault("changed value", "stdout", lambda: _edited(stdout, documents, _changed))
+
+
+def _next_character(character: str) -> str:
+    """Another of the same class, so that the code still fits its pattern."""
+    for first, second in "01", "AB":
+        if character.isdigit() == first.isdigit() and not character.islower():
+            return second if character == first else first
+    return "b" if character == "a" else "a"
+
+
+def _swapped(text: str, pattern: str, new: str) -> Iterator[str]:
+    for found in re.finditer(pattern, text):
+        yield text[: found.start()] + new + text[found.end() :]
+
+
+def _with_backslash(text: str, *, is_json: bool) -> Iterator[str]:
+    """In place of a slash, as a Windows separator would be; else as a new character."""
+    backslash = "\\\\" if is_json else "\\"
+    yield from islice(_swapped(text, r"(?<!\\)/", backslash), _MOST_PLACES // 2)
+    yield from _swapped(text, r'(?<=\w)(?=")' if is_json else r"(?<=\S)(?=\r?\n|\Z)", backslash)
+
+
+def _lines(text: str) -> list[re.Match[str]]:
+    return list(islice(re.finditer(r"[^\n]*\S[^\n]*\n?", text), _MOST_PLACES // 2))
+
+
+def _changed_lines(text: str) -> Iterator[str]:
+    for line in _lines(text):
+        end = line.start() + len(line.group().rstrip())
+        yield f"{text[:end]} seeded{text[end:]}"
+        yield f"{text[: line.start()]}seeded {text[line.start() :]}"
+    yield f"{text}{SEEDED_LINE}\n"
+
+
+def _dropped_lines(text: str) -> Iterator[str]:
+    return (text[: line.start()] + text[line.end() :] for line in _lines(text))
+
+
+def _documents(case: Case, stdout: str, policy: Policy) -> list[tuple[Any, int]]:
+    try:
+        found = find_documents(stdout, case.json, policy.json_depth)
+    except jsontext.JsonError:
+        return []
+    return [(value, start) for value, start in found if isinstance(value, dict | list)]
+
+
+def _leaves(value: Any, here: Location = ()) -> Iterator[tuple[Location, Any]]:
+    if isinstance(value, dict | list) and (value or not here):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(item, (*here, key))
+    else:
+        yield here, value
+
+
+def _retyped(value: Any) -> Any:
+    return 0 if isinstance(value, str) else jsontext.dump(value).decode()
+
+
+def _changed(value: Any) -> Any:
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, str):
+        return f"{value} seeded"
+    if isinstance(value, dict | list):
+        return {"seeded": 0} if isinstance(value, dict) else ["seeded"]
+    return 7 if value != 7 else 8
+
+
+def _edited(
+    text: str, documents: list[tuple[Any, int]], change: Callable[[Any], Any] | None
+) -> Iterator[str]:
+    """The text with one value changed, or dropped. Its layout stays, so only the value differs."""
+    for document, start in documents:
+        for location, value in _leaves(document):
+            ((_, begin, end),) = value_spans(text, start, [location])
+            before, after = text[:begin], text[end:]
+            if change:
+                yield before + jsontext.dump(change(value)).decode() + after
+                continue
+            if isinstance(location[-1], str):
+                key = re.search(r'(?<=[{,])\s*"(?:[^"\\]|\\.)*"\s*:\s*\Z', before[-2000:])
+                if key is None:
+                    continue
+                before = before[: -len(key.group())]
+            if after.lstrip().startswith(","):
+                yield before + after.lstrip()[1:]
+            else:
+                yield before.rstrip().removesuffix(",") + after
 
 
 class Detection(NamedTuple):
@@ -29,24 +192,24 @@ class Detection(NamedTuple):
 
 class Replay:
     def __init__(
-        self, artifact: Artifact, goldens: Goldens, case: Case, step: Step, record: Record
+        self, artifact: Artifact, goldens: Goldens, declared: Case, seen: Observation
     ) -> None:
-        self._artifact, self._goldens, self._case, self._step = artifact, goldens, case, step
-        self._observer = Observer.of(artifact)
-        self.record = self._observer.observe(step, record)
+        self._artifact, self._goldens, self._declared, self.seen = artifact, goldens, declared, seen
+        self._policy = artifact.policy or Policy()
         # Against this run's own snapshot, so the audit also holds for a build it was not pinned on.
-        self._golden = goldens.actual(record) if goldens.exists(case) else None
+        self._golden = goldens.actual(seen) if goldens.exists(declared) else None
+
+    def _observe(self, record: Record, policy: Policy | None = None) -> Observation:
+        artifact = replace(self._artifact, policy=policy or self._policy)
+        return Observation(artifact, self.seen.case, record)
 
     def asserts_something(self) -> bool:
         """Whether an expectation or a golden notices when all the output is something else."""
         if self._golden is not None:
             return True
         for text in f'"{SEEDED_LINE}"\n', "7\n":  # valid JSON, so an empty schema does not count
-            seen = self._observer.observe(
-                self._step, with_text(self.record, stdout=text, stderr=text)
-            )
-            findings = check_case(self._artifact, self._step, seen)
-            if any(f.path and not f.path.startswith("shape") for f in findings):
+            seen = self._observe(with_text(self.seen.record, stdout=text, stderr=text))
+            if any(f.kind == "expectation" for f in check_case(self._artifact, seen)):
                 return True
         return False
 
@@ -56,7 +219,7 @@ class Replay:
         hidden: Record | None = None
         projected_away = False
         for damaged in fault.places():
-            if fault.stream and self._reads_alike(self._observer.policy, damaged, fault.stream):
+            if fault.stream and self._reads_alike(self._policy, damaged, fault.stream):
                 hidden = hidden or (damaged if self._culprits(damaged, fault.stream) else None)
             elif (detection := self._detection(damaged)).word != MISSED:
                 detections.append(detection)
@@ -73,25 +236,23 @@ class Replay:
         return Detection("declared" if hidden or projected_away else "-")
 
     def _detection(self, damaged: Record) -> Detection:
-        seen = self._observer.observe(self._step, damaged)
-        if any(check_case(self._artifact, self._step, seen)):
+        seen = self._observe(damaged)
+        if any(check_case(self._artifact, seen)):
             return Detection("baseline")
-        if self._golden is not None and not same(self._golden, self._goldens.actual(seen)):
+        if self._golden is not None and self._golden != self._goldens.actual(seen):
             return Detection("golden")
-        sides = dict.fromkeys(("recorded", "damaged"), self._artifact)
-        steps = dict.fromkeys(sides, self._step)
-        records = {"recorded": self.record, "damaged": seen}
-        return Detection("parity" if any(check_records(sides, seen.id, steps, records)) else MISSED)
+        records = {"recorded": self.seen.record, "damaged": seen.record}
+        sides, cases = dict.fromkeys(records, self._artifact), dict.fromkeys(records, seen.case)
+        differs = any(check_records(sides, seen.case.id, cases, records))
+        return Detection("parity" if differs else MISSED)
 
     def _reads_alike(self, policy: Policy, damaged: Record, stream: str) -> bool:
-        observer = self._observer._replace(policy=policy)
-        return (
-            observer.output(damaged, stream).exact() == observer.output(self.record, stream).exact()
-        )
+        before, after = (self._observe(record, policy) for record in (self.seen.record, damaged))
+        return before.output(stream).exact() == after.output(stream).exact()
 
     def _culprits(self, damaged: Record, stream: str) -> list[str]:
         """The suite's rules that hide the damage; none if it fell in a runtime warning."""
-        policy = self._observer.policy
+        policy = self._policy
         bare = replace(policy, noise=[], redact=[])
         if self._reads_alike(bare, damaged, stream):
             return []
@@ -105,20 +266,20 @@ class Replay:
 
     def _projection_drops(self, damaged: Record) -> bool:
         try:
-            before, after = map(self._observer.projected_json, (self.record, damaged))
+            before, after = self.seen.projected_json, self._observe(damaged).projected_json
         except JsonError:
             return False
-        return bool(self._case.projection) and same(before, after)
+        return bool(self._declared.projection) and same(before, after)
 
     def _is_exact(self, stream: str) -> bool:
-        exact = {f"{stream}Exact", f"{stream}Json"}
-        return self._golden is not None or bool(exact & self._step["expected"].keys())
+        pinned = any(expectation.pins == stream for expectation, _ in stated(self.seen.case))
+        return pinned or self._golden is not None
 
     def _explain_miss(self, fault: Fault) -> Detection:
-        case, record = self._case, self.record
-        compared: Any = record.view.comparable if record.view else []
+        case, record = self._declared, self.seen.record
+        compared = self.seen.case.compared
         if fault.name in _SHAPE_FAULTS:
-            native = fault.name == "CRLF" and self._observer.policy.shape.native_newlines
+            native = fault.name == "CRLF" and self._policy.shape.native_newlines
             if native or record.paths_printed:
                 return Detection("declared")
             return Detection(MISSED, "shape_parity = true")

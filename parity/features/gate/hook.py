@@ -10,7 +10,7 @@ from parity.base.cache import digest
 from parity.base.errors import ParityError
 from parity.base.files import shown, write_atomic
 from parity.features.gate.pushed import HOOK_VARIABLE, Repository
-from parity.report.rerun import SESSION_VARIABLE
+from parity.report.model import SESSION_VARIABLE
 
 _HEADER = "#!/bin/sh\n# Written by `parity install-hooks`, which replaces it only while unedited: "
 # Only shell built-ins, because on Windows the shell is the small one that git brings.

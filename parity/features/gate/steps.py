@@ -5,14 +5,15 @@ import hashlib
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from parity.base import commandline, git
+from parity.base.display import count
 from parity.base.errors import ParityError, suggestion
-from parity.features.reference.regions import marked_pages
-from parity.process.windows_batch import command_for
+from parity.process.windows_rules import command_for
+from parity.report.model import SESSION_VARIABLE
 from parity.suite.load import load_suite
 from parity.suite.project import Project, locate_suite, suites_in
 from parity.targets.checkout import PREPARE
@@ -42,10 +43,12 @@ class Step(NamedTuple):
     task_words: list[str]  # empty for an outside command
 
 
-def gate_steps(project: Project, tasks: Sequence[str]) -> list[Step]:
+def gate_steps(
+    project: Project, tasks: Sequence[str], *, has_tables: Callable[[], bool]
+) -> list[Step]:
     """Every step, each known to be valid before the first one runs."""
     if project.settings.check is None:
-        return [_task_step(line, tasks) for line in _default_lines(project)]
+        return [_task_step(line, tasks) for line in _default_lines(project, has_tables())]
     steps = [
         _task_step(commandline.split(step, windows=True), tasks)
         if isinstance(step, str)
@@ -57,7 +60,7 @@ def gate_steps(project: Project, tasks: Sequence[str]) -> list[Step]:
     return steps
 
 
-def _default_lines(project: Project) -> Iterator[list[str]]:
+def _default_lines(project: Project, has_tables: bool) -> Iterator[list[str]]:
     named: dict[Path, list[str]] = {
         path.resolve(): ["--suite", name] for name, path in suites_in(project.cases).items()
     }
@@ -70,7 +73,7 @@ def _default_lines(project: Project) -> Iterator[list[str]]:
     for suite, flags in suites:
         if (errors := suite.file.errors) and (errors.sources or errors.page):
             yield ["sync-error-codes", "--check", *flags]
-    if any(marked_pages(project)):
+    if has_tables:
         yield ["docs", "--check"]
     for suite, flags in offline:
         yield ["collect", *flags]
@@ -155,3 +158,19 @@ def _digest(path: Path) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return ""
+
+
+def step_problems(project: Project, step: Step) -> list[str]:
+    env = gate_environment()
+    if step.task_words:
+        env["PARITY_PROJECT"] = str(project.root)
+    else:
+        env.pop(SESSION_VARIABLE, None)
+    before = tracked_changes(project.root)
+    problems = list(filter(None, [run_step(step.argv, project.root, env)]))
+    # A step that mends a file would pass a commit that still has the fault.
+    if changed := sorted(dict(before.items() ^ tracked_changes(project.root).items())):
+        problems.append(
+            f"ran while {count(len(changed), 'tracked file')} changed: {', '.join(changed[:5])}"
+        )
+    return problems

@@ -1,17 +1,21 @@
-"""The host behind `--platform windows`."""
+"""The host behind `--platform windows`, and paths as it shows them."""
 
+import dataclasses
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path, PurePosixPath
 
+from parity.base.errors import ParityError
 from parity.hosts.native import Host
-from parity.hosts.wine.drives import Drives
 from parity.hosts.wine.prefix import Prefix
 from parity.hosts.wine.relay import Relay, RelayedTree
-from parity.process.child import ProcessTree
-from parity.process.launch import Launch
+from parity.process.launch import Launch, Tree
+from parity.targets.conda import Wanted, from_conda
 from parity.targets.model import Target
-from parity.targets.runtimes.node.windows import check_runs_on_windows, for_windows, windows_node
+from parity.targets.runtimes import RUNTIMES
 
 _SYSTEM = {
     "PATH": r"C:\windows\system32;C:\windows;C:\windows\system32\wbem",
@@ -27,36 +31,91 @@ _SYSTEM = {
     "PROGRAMFILES": r"C:\Program Files",
     "PROGRAMFILES(X86)": r"C:\Program Files (x86)",
 }
+_NOT_ON_WINDOWS = re.compile(r'[<>:"\\|?*\x00-\x1f\udc80-\udcff]|[. ](?=/|\Z)')
 
 
 class WineHost(Host):
+    """Wine starts only once a target has been accepted."""
+
     platform = "win32"
     emulator = "wine"
 
-    def __init__(self, relay: Relay) -> None:
-        self._relay = relay
+    def __init__(self) -> None:
+        self.prefix = Prefix()
+        self.wine_major = self.prefix.major
+        self._to_windows = partial(windows_path, drive_c=str(self.prefix.drive_c))
+        self._running = ExitStack()
+
+    def close(self) -> None:
+        self._running.close()
+
+    def connect(self) -> None:
+        """Start Wine's server if it is not up, and the parent of this run's commands."""
+        python = self.mount(folder := windows_python(), f"python/{folder.name}") + r"\python.exe"
+        self._running.enter_context(self.prefix.in_use())
+        script = self.spelled(str(Path(__file__).with_name("parent.py")))
+        self._relay = Relay(self.prefix, [python, "-ISB", script])
+        self._running.callback(self._relay.close)
+
+    @property
+    def drive_c(self) -> Path:
+        self.prefix.create()
+        return self.prefix.drive_c
+
+    def spelled(self, word: str) -> str:
+        if not (os.path.isabs(word) and os.path.exists(word)):
+            return word  # `/quiet` is a switch
+        # Wine hides links, so a script is named where its neighbours are.
+        return self._to_windows(os.path.realpath(word))
+
+    def mount(self, folder: Path, name: str) -> str:
+        link = self.drive_c / name
+        link.parent.mkdir(exist_ok=True)
+        with suppress(FileExistsError):
+            link.symlink_to(os.path.relpath(folder.resolve(), link.parent))
+        return self._to_windows(str(link))
+
+    def adapt(self, target: Target) -> Target:
+        target = dataclasses.replace(target, path_first=(), env={}, home_links=())
+        for runtime in reversed(RUNTIMES):  # native first, to refuse before anything is downloaded
+            target = runtime.for_windows(target, self)
+        self.connect()
+        return target
 
     def scratch_parent(self) -> str:
-        return str(self._relay.temp)
+        return str(self.prefix.temp)
 
     def spellings(self, path: str) -> list[str]:
         known = os.path.realpath(path), os.path.abspath(path)
-        return list(dict.fromkeys(map(self._relay.drives.to_windows, known)))
+        return list(dict.fromkeys(map(self._to_windows, known)))
 
     def caller_environment(self) -> Mapping[str, str]:
         return {n: value for n, value in os.environ.items() if n.upper() not in _SYSTEM} | _SYSTEM
 
-    def start(self, launch: Launch) -> ProcessTree:
-        return RelayedTree(self._relay, launch)
+    def start(self, launch: Launch) -> Tree:
+        if not os.path.isdir(launch.cwd):
+            raise OSError(0, "there is no such folder", launch.cwd)
+        cwd = self._to_windows(os.path.realpath(launch.cwd))
+        return RelayedTree(self._relay, launch._replace(cwd=cwd))
 
 
-@contextmanager
-def open_wine(target: Target) -> Iterator[tuple[Host, Target]]:
-    prefix = Prefix()
-    check_runs_on_windows(target)
-    node = windows_node(target, prefix.major)
-    with prefix.running():
-        drives = Drives(str(prefix.drive_c))
-        hosted = for_windows(target, node, prefix.drive_c, drives)
-        node_exe = hosted.path_first[0] + r"\node.exe"
-        yield WineHost(Relay(prefix.wine, node_exe, prefix.env, drives, prefix.temp)), hosted
+def windows_python() -> Path:
+    """The folder of the interpreter that runs parent.py."""
+
+    def newest(versions: Iterable[str]) -> str | None:
+        patches = [found[1] for v in versions if (found := re.fullmatch(r"3\.12\.(\d+)", v))]
+        return f"3.12.{max(patches, key=int)}" if patches else None
+
+    return from_conda(Wanted("Python", "python", "3.12", newest, "win-64"))
+
+
+def windows_path(path: str, drive_c: str) -> str:
+    """Of an absolute, normalized path: on the prefix's drive C:, else on Z:, the Linux root."""
+    unix = PurePosixPath(path)
+    drive, root = ("C:", drive_c) if unix.is_relative_to(drive_c) else ("Z:", "/")
+    parts = unix.relative_to(root).parts
+    if found := _NOT_ON_WINDOWS.search("/".join(parts)):
+        raise ParityError(
+            f"Windows has no name for {path!r}, because of its {found[0]!r}. Rename or move it."
+        )
+    return drive + "\\" + "\\".join(parts)

@@ -2,14 +2,13 @@
 
 import os
 import re
-import select
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from parity.base.cache import cache_root, digest, filled, locked
 from parity.base.console import status
@@ -45,55 +44,35 @@ class Prefix:
             "LC_ALL": "C.UTF-8",  # the encoding of file names
         }
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        """Keep the server up. The last run to leave stops it."""
+    def create(self) -> None:
         filled(self.folder, self._create)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """The last run to leave stops the server."""
         door = self.folder / "door"  # so that no run joins a server that is being stopped
-        with (self.folder / "users").open("wb") as users, ExitStack() as keeper:
+        with (self.folder / "users").open("wb") as users:
             try:
                 with locked(door):
                     _hold(users, alone=False)
                     self.temp.mkdir(exist_ok=True)
-                    keeper.enter_context(self._keeper())
                 yield
             finally:
                 with locked(door), users:
-                    keeper.close()
                     if _hold(users, alone=True):
                         self._stop()
                         remove_tree(self.temp)  # a run that was killed leaves its sandboxes
 
-    @contextmanager
-    def _keeper(self) -> Iterator[None]:
-        """An idle cmd.exe, which starts Wine's services so that no case becomes their parent.
-
-        It ends with its input, so even a run that is killed leaves no server for long.
-        """
-        with subprocess.Popen(
-            [self.wine, r"C:\windows\system32\cmd.exe", "/d"],
-            cwd=self.folder,
-            env=self.env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            start_new_session=True,
-        ) as process:
-            try:
-                assert process.stdout is not None
-                greeted = select.select([process.stdout], [], [], _PATIENCE_SECONDS)[0]
-                if not (greeted and process.stdout.read(1)):
-                    raise ParityError(f"Wine does not start. Delete {self.folder} and try again.")
-                yield
-            finally:
-                process.kill()
+    def spawn(self, argv: Sequence[str], **streams: Any) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
+            argv, cwd=self.folder, env=self.env, start_new_session=True, **streams
+        )
 
     def _create(self, folder: Path) -> None:
         status(f"Creating a Wine prefix in {folder}")
         (folder / "home").mkdir()
         try:
-            # Node refuses the Windows 7 that Wine 8 reports by default.
+            # Interpreters refuse the Windows 7 that Wine 8 reports by default.
             for step in ["wineboot", "--init"], ["winecfg", "-v", "win10"]:
                 if problem := self._run(self.wine, *step):
                     raise ParityError(f"`wine {' '.join(step)}` failed: {problem}. {_INSTALL}")
@@ -112,19 +91,13 @@ class Prefix:
         """What went wrong, if anything did. Services would hold a pipe open, hence the file."""
         log = self.folder / "log"
         with log.open("wb") as file:
+            process = self.spawn(argv, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
             try:
-                code = subprocess.call(
-                    argv,
-                    cwd=self.folder,
-                    env=self.env,
-                    stdin=subprocess.DEVNULL,
-                    stdout=file,
-                    stderr=file,
-                    start_new_session=True,
-                    timeout=_PATIENCE_SECONDS,
-                )
+                code = process.wait(_PATIENCE_SECONDS)
             except subprocess.TimeoutExpired:
                 return f"it took more than {_PATIENCE_SECONDS} s"
+            finally:
+                process.kill()
         return (log.read_text(errors="replace").strip()[-500:] or f"exit {code}") if code else None
 
 

@@ -1,80 +1,103 @@
-"""One command under Wine: relay.js is its Windows parent, and an ordinary process tree here."""
+"""The Linux end of the line to parent.py, and a command behind it as an ordinary tree."""
 
-import json
-import os
-import tempfile
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+import itertools
+import pickle
+import select
+from collections.abc import Sequence
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from subprocess import DEVNULL, PIPE
+from threading import Lock, Thread
 
-from parity.base.files import remove_tree
-from parity.hosts.wine.drives import Drives
-from parity.process.child import ProcessTree
-from parity.process.launch import LINGER_SECONDS, MARKER, Finished, Launch
-from parity.process.windows_status import exit_of
+from parity.base.errors import ParityError
+from parity.hosts.wine.prefix import Prefix
+from parity.process.launch import POLL_SECONDS, Chunk, Launch, QueuedTree, Signal
 
-_SCRIPT = Path(__file__).resolve().with_name("relay.js")
-
-
-class Relay(NamedTuple):
-    wine: str
-    node: str  # as Windows names it
-    env: Mapping[str, str]
-    drives: Drives
-    temp: Path
+_ATTEMPTS = 5
+_PATIENCE_SECONDS = 300
 
 
-class RelayedTree(ProcessTree):
+class Relay:
+    def __init__(self, prefix: Prefix, argv: Sequence[str]) -> None:
+        self.trees: dict[int, RelayedTree] = {}
+        self.numbers = itertools.count(1)
+        self._sending = Lock()
+        for _ in range(_ATTEMPTS):  # no command has run yet, so trying again is safe
+            self._process = prefix.spawn(
+                [prefix.wine, *argv], stdin=PIPE, stdout=PIPE, stderr=DEVNULL
+            )
+            if self._is_greeted():
+                Thread(target=self._dispatch, daemon=True).start()
+                return
+            self.close()
+        raise ParityError(f"Wine does not start. Delete {prefix.folder} and try again.")
+
+    def _is_greeted(self) -> bool:
+        assert self._process.stdout
+        with suppress(EOFError, pickle.UnpicklingError):
+            if select.select([self._process.stdout], [], [], _PATIENCE_SECONDS)[0]:
+                return bool(pickle.load(self._process.stdout))
+        return False
+
+    def _dispatch(self) -> None:
+        assert self._process.stdout
+        with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):
+            while True:
+                number, kind, value = pickle.load(self._process.stdout)
+                if tree := self.trees.get(number):
+                    (tree.replies if kind == "reply" else tree.arrivals).put(value)
+
+    def order(self, number: int, kind: str, value: object = None) -> None:
+        assert self._process.stdin
+        with self._sending, suppress(BrokenPipeError):  # then `require_alive` has its say
+            pickle.dump((number, kind, value), self._process.stdin, protocol=4)
+            self._process.stdin.flush()
+
+    def require_alive(self) -> None:
+        if (code := self._process.poll()) is not None:
+            raise ParityError(f"Wine ended in the middle of the run (exit {code}). Run it again.")
+
+    def close(self) -> None:
+        assert self._process.stdin
+        with suppress(OSError):
+            self._process.stdin.close()
+        self._process.kill()  # its jobs close with it
+        self._process.wait()
+
+
+class RelayedTree(QueuedTree):
     def __init__(self, relay: Relay, launch: Launch) -> None:
-        if any("\0" in word for word in (*launch.argv, *launch.env.values())):
-            raise ValueError("embedded null byte")
-        if not os.path.isdir(launch.cwd):
-            raise OSError(0, "there is no such folder", launch.cwd)
-        order = {
-            "argv": list(launch.argv),
-            "cwd": relay.drives.to_windows(os.path.realpath(launch.cwd)),
-            "env": dict(launch.env),
-            "lingerSeconds": LINGER_SECONDS,
-        }
-        self._program = launch.argv[0]
-        self._folder = folder = tempfile.mkdtemp(prefix="order-", dir=relay.temp)
+        """Returns once the program is loaded, so that Wine's own start is no part of its time."""
+        super().__init__()
+        self.replies: SimpleQueue[bool | Exception | None] = SimpleQueue()
+        self._relay, self._number = relay, next(relay.numbers)
+        relay.trees[self._number] = self
+        self._ask("start", launch._replace(stop=None))
+
+    def _ask(self, kind: str, value: object = None) -> bool:
+        self._relay.order(self._number, kind, value)
+        for _ in range(int(_PATIENCE_SECONDS / POLL_SECONDS)):
+            with suppress(Empty):
+                if isinstance(reply := self.replies.get(timeout=POLL_SECONDS), Exception):
+                    raise reply
+                return bool(reply)
+            self._relay.require_alive()
+        raise ParityError(f"Wine has not answered for {_PATIENCE_SECONDS} s. Run it again.")
+
+    def send(self, data: bytes | None) -> None:
+        self._relay.order(self._number, "send", data)
+
+    def read(self, seconds: float) -> list[Chunk]:
+        self._relay.require_alive()
+        return super().read(seconds)
+
+    def signal(self, signal: Signal) -> None:
+        if signal == "interrupt":
+            raise ParityError("Wine cannot send Ctrl-C to a command that has no console.")
+        self._relay.order(self._number, "signal", signal)
+
+    def end(self, *, thoroughly: bool) -> bool:
         try:
-            Path(folder, "order").write_text(json.dumps(order))
-            files = map(relay.drives.to_windows, (str(_SCRIPT), f"{folder}/order"))
-            # Every Windows descendant inherits the relay's Unix variables, so the marker finds it.
-            marker = relay.drives.to_unix(launch.env.get(MARKER, "")) or folder
-            argv, env = [relay.wine, relay.node, *files], {**relay.env, MARKER: marker}
-            super().__init__(replace(launch, argv=argv, cwd=folder, env=env))
-        except BaseException:
-            remove_tree(folder)
-            raise
-
-    @cached_property
-    def _report(self) -> Any:
-        """What the relay wrote as it ended."""
-        try:
-            return json.loads(Path(self._folder, "ending").read_bytes())
-        except (OSError, ValueError):
-            return {}
-
-    def ending(self) -> Finished:
-        """The relay's own exit code is never the command's."""
-        report = self._report
-        if "error" in report:
-            problem = f"cannot start {self._program}: Wine reports {report['error']}"
-            return Finished("not_started", problems=[problem])
-        if "status" not in report:
-            problem = f"Wine ended (exit {self.process.returncode}) without the command's status"
-            return Finished("aborted", problems=[problem])
-        if report["status"] is None:
-            return Finished("signaled", signal=report["signal"])
-        return exit_of(report["status"])
-
-    def end(self, *, thoroughly: bool = True) -> bool:
-        """Here every Windows process outlives its exit for a moment, so only the relay can say."""
-        super().end(thoroughly=thoroughly)
-        held = self._report.get("held", True)
-        remove_tree(self._folder)
-        return bool(held)
+            return self._ask("end")
+        finally:
+            del self._relay.trees[self._number]

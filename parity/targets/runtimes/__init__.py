@@ -1,1 +1,6 @@
-"""x"""
+"""The kinds of program that can be a target. Native comes last, and takes what is left."""
+
+from parity.targets.runtimes.native import NativeRuntime
+from parity.targets.runtimes.node import NodeRuntime
+
+RUNTIMES = (NodeRuntime(), NativeRuntime())

@@ -1,11 +1,11 @@
-"""One adapter for each agent. A module here that holds an `AGENT` is all that another takes."""
-
-import pkgutil
-from importlib import import_module
+"""One adapter for each agent."""
 
 from parity.features.agents.adapter import Agent
+from parity.features.agents.adapters.claude import Claude
+from parity.features.agents.adapters.codex import Codex
+from parity.features.agents.adapters.hermes import Hermes
+from parity.features.agents.adapters.opencode import Opencode1, Opencode2
+from parity.features.agents.adapters.pi import Pi
 
-
-def known_agents() -> dict[str, Agent]:
-    modules = (import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__))
-    return {module.AGENT.name: module.AGENT for module in modules}
+_ALL: list[Agent] = [Claude(), Codex(), Hermes(), Opencode1(), Opencode2(), Pi()]
+AGENTS = {agent.name: agent for agent in _ALL}

@@ -1,8 +1,5 @@
 """Claude Code."""
 
-from collections.abc import Mapping
-from pathlib import Path
-
 from parity.features.agents.adapter import Agent, Assignment, Streams
 from parity.features.agents.sandbox import AgentSandbox
 from parity.features.agents.transcript import Call, Transcript, call_of, events, text_of
@@ -11,6 +8,7 @@ from parity.features.agents.transcript import Call, Transcript, call_of, events,
 class Claude(Agent):
     name = "claude"
     commands = ("claude",)
+    own_folder, login_files = ("CLAUDE_CONFIG_DIR", ".claude"), (".credentials.json",)
     version_pattern = r"^(\S+) \(Claude Code\)"
     key_variables = (
         "ANTHROPIC_API_KEY",
@@ -19,16 +17,10 @@ class Claude(Agent):
         "CLAUDE_CODE_OAUTH_TOKEN",
     )
 
-    def logins(self, home: Path, env: Mapping[str, str]) -> dict[str, Path]:
-        folder = Path(env.get("CLAUDE_CONFIG_DIR") or home / ".claude")
-        return {".claude/.credentials.json": folder / ".credentials.json"}
-
     def run(self, assignment: Assignment, sandbox: AgentSandbox) -> None:
         server, milliseconds = assignment.server, str(int(sandbox.seconds_left * 1000))
-        entry = {"command": server.command, "args": server.args, "env": server.env}
-        config = sandbox.write("mcp.json", {"mcpServers": {server.name: entry}})
+        config = sandbox.write("mcp.json", {"mcpServers": {server.name: server.entry}})
         sandbox.env |= {
-            "CLAUDE_CONFIG_DIR": str(sandbox.home / ".claude"),
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
             "MCP_TIMEOUT": milliseconds,
@@ -67,6 +59,3 @@ class Claude(Agent):
                     told.answer = event["result"]
         told.calls = list(calls.values())
         return told
-
-
-AGENT = Claude()

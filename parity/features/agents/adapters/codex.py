@@ -1,8 +1,5 @@
 """OpenAI's Codex CLI."""
 
-import json
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from parity.features.agents.adapter import Agent, Assignment, Streams
@@ -18,18 +15,15 @@ _FEATURES_OFF = (
 class Codex(Agent):
     name = "codex"
     commands = ("codex",)
+    own_folder, login_files = ("CODEX_HOME", ".codex"), ("auth.json",)
     version_pattern = r"^codex-cli (\S+)"
     key_variables = ("CODEX_API_KEY", "OPENAI_API_KEY")
 
-    def logins(self, home: Path, env: Mapping[str, str]) -> dict[str, Path]:
-        return {".codex/auth.json": Path(env.get("CODEX_HOME") or home / ".codex", "auth.json")}
-
     def run(self, assignment: Assignment, sandbox: AgentSandbox) -> None:
+        import tomlkit
+
         server = assignment.server
-        entry = {
-            "command": server.command,
-            "args": server.args,
-            "env": server.env,
+        entry = server.entry | {
             "default_tools_approval_mode": "approve",
             "required": True,  # else it asks the model before a slow server is up
             "startup_timeout_sec": sandbox.seconds_left,
@@ -42,13 +36,12 @@ class Codex(Agent):
             **{table: {"enabled": False} for table in ("agents", "analytics", "feedback")},
             "mcp_servers": {server.name: entry},
         } | ({"model": assignment.model} if assignment.model else {})
-        sandbox.env["CODEX_HOME"] = str(sandbox.home / ".codex")
         if endpoint := assignment.endpoint:
             sandbox.env["PARITY_MODEL_KEY"] = endpoint.key
             provider = {"base_url": f"{endpoint.url}/v1", "env_key": "PARITY_MODEL_KEY"}
             config["model_provider"] = "parity"
             config["model_providers"] = {"parity": {"name": "parity", **provider}}
-        sandbox.write(".codex/config.toml", "\n".join(_pairs(config)) + "\n")
+        sandbox.write(".codex/config.toml", tomlkit.dumps(config))
         # Some models get `apply_patch` whatever the features say. The sandbox refuses it.
         flags = "--json", "--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only"
         sandbox.run("exec", *flags, "-", stdin=assignment.prompt)
@@ -72,19 +65,3 @@ class Codex(Agent):
             elif event.get("type") == "turn.failed":
                 told.model_error = event["error"]["message"]
         return told
-
-
-def _pairs(table: Mapping[str, Any]) -> list[str]:
-    """TOML's inline tables, whose other values are spelled as in JSON."""
-    return [
-        f"{json.dumps(key)} = "
-        + (
-            "{" + ", ".join(_pairs(value)) + "}"
-            if isinstance(value, dict)
-            else json.dumps(value, ensure_ascii=False)
-        )
-        for key, value in table.items()
-    ]
-
-
-AGENT = Codex()

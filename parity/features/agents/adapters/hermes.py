@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +15,8 @@ _KEY_LINE = re.compile(rb"^(?:export +)?(?:\w+_API_KEY|ANTHROPIC_TOKEN)=.*\n?", 
 class Hermes(Agent):
     name = "hermes"
     commands = ("hermes",)
+    own_folder, login_files = ("HERMES_HOME", ".hermes"), ("auth.json", ".env")
     version_pattern = r"^Hermes Agent v(\S+)"
-
-    def logins(self, home: Path, env: Mapping[str, str]) -> dict[str, Path]:
-        folder = Path(env.get("HERMES_HOME") or home / ".hermes")
-        return {f".hermes/{name}": folder / name for name in ("auth.json", ".env")}
 
     def read_login(self, path: Path) -> bytes:
         content = path.read_bytes()
@@ -28,10 +24,7 @@ class Hermes(Agent):
 
     def run(self, assignment: Assignment, sandbox: AgentSandbox) -> None:
         server = assignment.server
-        entry = {
-            "command": server.command,
-            "args": server.args,
-            "env": server.env,
+        entry = server.entry | {
             "connect_timeout": sandbox.seconds_left,
             "tools": {"resources": False, "prompts": False},
         }
@@ -48,7 +41,6 @@ class Hermes(Agent):
             config["model"] |= {"provider": "custom", "base_url": url, "api_key": endpoint.key}
         sandbox.write(".hermes/config.yaml", config)
         sandbox.env |= {
-            "HERMES_HOME": str(sandbox.home / ".hermes"),
             "HERMES_DISABLE_LAZY_INSTALLS": "1",
             "HERMES_SKIP_NODE_BOOTSTRAP": "1",
         }
@@ -86,6 +78,3 @@ def _error(result: str) -> str | None:
     """A result is JSON within prose, with an `error` key if the call failed."""
     found = re.search(r'^\{"error": ("(?:[^"\\]|\\.)*")', result, re.MULTILINE)
     return json.loads(found[1]) if found else None
-
-
-AGENT = Hermes()

@@ -1,8 +1,5 @@
 """The pi coding agent."""
 
-from collections.abc import Mapping
-from pathlib import Path
-
 from parity.features.agents.adapter import Agent, Assignment, Streams
 from parity.features.agents.sandbox import AgentSandbox
 from parity.features.agents.transcript import Call, Transcript, call_of, events, text_of
@@ -11,20 +8,15 @@ from parity.features.agents.transcript import Call, Transcript, call_of, events,
 class Pi(Agent):
     name = "pi"
     commands = ("pi",)
+    own_folder, login_files = ("PI_CODING_AGENT_DIR", ".pi/agent"), ("auth.json",)
     version_pattern = r"^(\d+\.\d+\.\d+\S*)$"
     waits_for_server = 10
 
-    def logins(self, home: Path, env: Mapping[str, str]) -> dict[str, Path]:
-        folder = Path(env.get("PI_CODING_AGENT_DIR") or home / ".pi/agent")
-        return {".pi/agent/auth.json": folder / "auth.json"}
-
     def run(self, assignment: Assignment, sandbox: AgentSandbox) -> None:
         server = assignment.server
-        entry = {"command": server.command, "args": server.args, "env": server.env}
-        entry["exposure"] = "direct"  # else the model sees one tool that runs code
+        entry = server.entry | {"exposure": "direct"}  # else the model sees one tool that runs code
         sandbox.write(".pi/agent/mcp.json", {"mcpServers": {server.name: entry}})
         sandbox.env |= {
-            "PI_CODING_AGENT_DIR": str(sandbox.home / ".pi/agent"),
             "PI_OFFLINE": "1",
             "PI_SKIP_VERSION_CHECK": "1",
             "PI_TELEMETRY": "0",
@@ -63,6 +55,3 @@ class Pi(Agent):
                 told.model_error = (message.get("errorMessage") or "error") if failed else ""
         told.calls = list(calls.values())
         return told
-
-
-AGENT = Pi()

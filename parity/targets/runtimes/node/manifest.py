@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from parity.base.errors import ParityError
 from parity.base.files import read_text
 
+MODULES = "node_modules"
+_NODE_SUFFIXES = (".js", ".mjs", ".cjs")
 _BESIDE_THE_SHIM = re.compile(r'%(?:~dp0|dp0%)\\?([^"%\r\n]+)"')
 
 
@@ -80,7 +82,7 @@ def behind_batch_shim(program: Path) -> Path:
         return program
     for relative in _BESIDE_THE_SHIM.findall(text):
         script = Path(os.path.normpath(program.parent / relative.replace("\\", "/")))
-        installed = "node_modules" in (*script.parts, *program.parts)  # else somebody's wrapper
+        installed = MODULES in (*script.parts, *program.parts)  # else somebody's wrapper
         if installed and script.is_file() and (manifest := owning_manifest(script)):
             names = (
                 name for name, path in manifest.bins.items() if path.resolve() == script.resolve()
@@ -88,3 +90,14 @@ def behind_batch_shim(program: Path) -> Path:
             if program.stem.lower() in map(str.lower, names):
                 return script
     return program
+
+
+def is_node_script(path: Path) -> bool:
+    if path.resolve().suffix in _NODE_SUFFIXES:
+        return True
+    try:
+        with path.open("rb") as file:
+            first_line = file.readline(200)
+    except OSError:
+        return False
+    return first_line.startswith(b"#!") and first_line.rstrip().endswith((b"/node", b" node"))

@@ -1,22 +1,94 @@
-"""Installing an npm package into a private, cached prefix."""
+"""Node and its package managers: providing them, and installing and building with them."""
 
 import hashlib
 import json
 import re
+from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from parity.base.cache import cache_root, digest, filled
 from parity.base.errors import ParityError, suggestion
-from parity.targets.model import Node
-from parity.targets.runtimes.node.manifest import Manifest, read_manifest
-from parity.targets.runtimes.node.provide import conda_node
+from parity.base.files import read_text
+from parity.targets.conda import Wanted, from_conda
+from parity.targets.model import Interpreter
+from parity.targets.runtimes.node.manifest import (
+    Manifest,
+    behind_batch_shim,
+    is_node_script,
+    read_manifest,
+)
 from parity.targets.tools import find_executable, run_tool, search_path
 
+_OLDEST_BY_CHOICE = 22  # an older line is used only where a range demands it
 _EXACT_VERSION = re.compile(r"(@[^/@]+/)?[^/@]+@\d+\.\d+\.\d+(-[\w.-]+)?")
 _FROM_REGISTRY = re.compile(r"((?:@[\w.~-]+/)?\w[\w.~-]*)(@[^/:]*)?")
+_LOCK_FILES = {
+    "pnpm": ("pnpm-lock.yaml",),
+    "yarn": ("yarn.lock",),
+    "bun": ("bun.lock", "bun.lockb"),
+    "npm": ("package-lock.json", "npm-shrinkwrap.json"),
+}
 
 
-def npm_folders(node: Node) -> list[Path]:
+_NEEDS_INSTALL = ("dependencies", "devDependencies", "optionalDependencies", "workspaces")
+
+
+def provide_node(ranges: Sequence[str], folder: Path) -> Interpreter:
+    """A Node within all the ranges. A version manager picks its Node by `folder`."""
+    found = node_on_path(folder)
+    return found if found and fits(found.version, ranges) else conda_node(ranges)
+
+
+@cache
+def node_on_path(folder: Path) -> Interpreter | None:
+    """The real executable, because a version manager's shim needs the real home."""
+    if (program := find_executable("node")) is None:
+        return None
+    try:
+        query = [program, "-p", "process.version + ' ' + process.execPath"]
+        answer = run_tool(query, folder, env={"NODE_OPTIONS": ""}, announce=False)
+    except ParityError:
+        return None
+    version, _, path = answer.strip().partition(" ")
+    return Interpreter("node", Path(path), version) if Path(path).is_file() else None
+
+
+def fits(version: str, ranges: Sequence[str]) -> bool:
+    if not any(ranges):
+        return True
+    import nodesemver
+
+    for wanted in ranges:
+        if wanted and nodesemver.valid_range(wanted, loose=False) is None:
+            raise ParityError(f"{wanted!r} is not a range of Node versions, such as '>=22'.")
+    release = version.lstrip("v").partition("-")[0]
+    return all(nodesemver.satisfies(release, wanted) for wanted in ranges if wanted)
+
+
+def conda_node(ranges: Sequence[str], subdir: str | None = None) -> Interpreter:
+    description = " and ".join(dict.fromkeys(filter(None, ranges))) or "of any version"
+    prefix = from_conda(Wanted("Node", "nodejs", description, lambda v: _best(v, ranges), subdir))
+    windows = prefix / "node.exe"
+    return Interpreter(
+        "node", windows if windows.exists() else prefix / "bin/node", f"v{prefix.name}"
+    )
+
+
+def _best(versions: Iterable[str], ranges: Sequence[str]) -> str | None:
+    """The newest release of the oldest long-term line that fits: the likeliest to be supported."""
+
+    def preference(version: str) -> tuple[bool, bool, int, int, int]:
+        major, minor, patch = map(int, version.split("."))
+        old = major < _OLDEST_BY_CHOICE
+        return bool(major % 2), old, -major if old else major, -minor, -patch
+
+    releases = [v for v in versions if v.count(".") == 2 and v.replace(".", "").isdecimal()]
+    return min((v for v in releases if fits(v, ranges)), key=preference, default=None)
+
+
+def npm_folders(node: Interpreter) -> list[Path]:
     """Where Node and an npm are. Some distributions package Node without one."""
     folders = [node.path.parent]
     if find_executable("npm", path=search_path(folders)) is None:
@@ -24,7 +96,7 @@ def npm_folders(node: Node) -> list[Path]:
     return folders
 
 
-def install_package(spec: str, node: Node) -> Manifest:
+def install_package(spec: str, node: Interpreter) -> Manifest:
     """The installed package. A range, a tag or a folder is looked at anew each time."""
     if spec.startswith("-"):
         raise ParityError(f"{spec!r} is not an npm package.")
@@ -34,7 +106,7 @@ def install_package(spec: str, node: Node) -> Manifest:
     def install(prefix: Path) -> None:
         (prefix / "package.json").write_text('{"private": true}\n')
         flags = ["--no-audit", "--no-fund", "--install-links", "--prefix", str(prefix)]
-        run_tool(["npm", "install", *flags, spec], prefix, path_first=path_first)
+        run_node_tool(["npm", "install", *flags, spec], prefix, path_first)
 
     major = node.version.partition(".")[0]  # native add-ons are built for one line of Node
     prefix = filled(cache_root() / "packages" / digest(identity, major), install)
@@ -57,7 +129,7 @@ def _pinned(spec: str, path_first: list[Path]) -> tuple[str, str]:
     if not registry and path.is_dir():
         spec = str(path)
     query = ["npm", "pack", "--dry-run", "--json", "--ignore-scripts", spec]
-    answer = run_tool(query, cache_root(), path_first=path_first, announce=False)
+    answer = run_node_tool(query, cache_root(), path_first, announce=False)
     try:
         listed = json.loads(answer)
         packed = next(iter(listed.values() if isinstance(listed, dict) else listed))
@@ -77,3 +149,71 @@ def choose_bin(manifest: Manifest, wanted: str) -> Path:
         return bins[own]
     problem = f"has no command {wanted!r}" if wanted else "has no single command"
     raise ParityError(f"the package {name} {problem}. Set target.bin. {suggestion(wanted, bins)}")
+
+
+def run_node_tool(
+    argv: Sequence[str], folder: Path, path_first: Sequence[Path], **options: Any
+) -> str:
+    """Without the .cmd shim that Windows has: cmd.exe would take the ^ or > out of a range."""
+    shim = Path(find_executable(argv[0], search_path(path_first)) or argv[0])
+    if (script := behind_batch_shim(shim)) != shim and is_node_script(script):
+        argv = ["node", str(script), *argv[1:]]
+    return run_tool(argv, folder, path_first=path_first, **options)
+
+
+def build_project(manifest: Manifest, node: Interpreter) -> None:
+    """Install from the lock file with the project's own package manager, then run `build`."""
+    needs_install = any(manifest.fields.get(key) for key in _NEEDS_INSTALL)
+    needs_install |= (manifest.folder / "pnpm-workspace.yaml").exists()
+    builds = bool(manifest.text("scripts", "build"))
+    if not (needs_install or builds):
+        return
+    manager, path_first = package_manager(manifest, node)
+    env = {"CI": "true"}  # no prompts
+    if needs_install:
+        run_node_tool(install_command(manifest, manager), manifest.folder, path_first, env=env)
+    if builds:
+        run_node_tool([manager, "run", "build"], manifest.folder, path_first, env=env)
+
+
+def _is_locked(manifest: Manifest, manager: str) -> bool:
+    return any((manifest.folder / name).exists() for name in _LOCK_FILES[manager])
+
+
+def _is_yarn_berry(manifest: Manifest) -> bool:
+    if declared := manifest.text("packageManager"):
+        return not declared.startswith("yarn@1.")
+    lock = manifest.folder / "yarn.lock"
+    return lock.exists() and "__metadata:" in read_text(lock, "lock file")
+
+
+def package_manager(manifest: Manifest, node: Interpreter) -> tuple[str, list[Path]]:
+    """Its name, and the folders to put first on PATH so that the right version runs."""
+    name, _, version = manifest.text("packageManager").partition("+")[0].partition("@")
+    name = name or next((m for m in _LOCK_FILES if _is_locked(manifest, m)), "npm")
+    if name not in _LOCK_FILES:
+        raise ParityError(
+            f"{manifest.folder / 'package.json'} names the package manager {name!r}, which is not "
+            f"one of {', '.join(_LOCK_FILES)}. Set target.build in the suite."
+        )
+    folders = npm_folders(node)
+    berry = name == "yarn" and _is_yarn_berry(manifest)
+    if version or berry or find_executable(name, path=search_path(folders)) is None:
+        package = "@yarnpkg/cli-dist" if berry else name
+        installed = install_package(f"{package}@{version or 'latest'}", node)
+        modules = next(
+            folder for folder in installed.folder.parents if folder.name == "node_modules"
+        )
+        folders.insert(0, modules / ".bin")
+    return name, folders
+
+
+def install_command(manifest: Manifest, manager: str) -> list[str]:
+    locked_down = _is_locked(manifest, manager)
+    if manager == "npm":
+        verb = ["ci"] if locked_down else ["install", "--no-package-lock"]
+        return ["npm", *verb, "--no-audit", "--no-fund"]
+    if manager == "yarn" and _is_yarn_berry(manifest):
+        return ["yarn", "install", "--immutable" if locked_down else "--no-immutable"]
+    unlocked = "--no-save" if manager == "bun" else "--no-lockfile"
+    return [manager, "install", "--frozen-lockfile" if locked_down else unlocked]

@@ -1,0 +1,38 @@
+"""How a case talks to its started command."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from parity.model.artifact import Record
+from parity.model.case import Case, Comparable, fill
+from parity.process.child import Child
+from parity.process.launch import Finished
+
+
+class Driver:
+    """The default: the case's text goes down a pipe, and the two streams are the result."""
+
+    default_comparable: list[Comparable] | None = None  # else it follows from the expectations
+
+    def drives(self, case: Case) -> bool:
+        return True
+
+    def problems(self, case: Case) -> Iterable[str]:
+        """Why this case's keys cannot mean what their author intended."""
+        return ()
+
+    def load(self) -> None:
+        """Slow imports, so that they are done before the case's clock starts."""
+
+    def talk(
+        self, child: Child, case: Case, values: Mapping[str, str], mask: Callable[[str], str]
+    ) -> Finished:
+        """`values` fills placeholders. `mask` hides secrets, in any output that is quoted."""
+        return child.run_to_end(fill(case.stdin or "", values).encode())
+
+    def explain_exit(self, record: Record) -> str:
+        """What an unexpected exit code means, to follow the finding."""
+        return ""
+
+    def describe(self, case: Case) -> str:
+        """Markdown to follow the arguments, in a generated table."""
+        return ""

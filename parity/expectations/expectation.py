@@ -1,0 +1,43 @@
+"""One key under a case's `expect`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from parity.model.findings import Finding, differing
+from parity.model.policy import Policy
+from parity.observe.observation import Observation
+
+T = TypeVar("T")
+
+
+class Expectation(ABC, Generic[T]):
+    key: str  # as a suite spells it
+    declared: Any  # its annotated type, which checks the TOML and fills the reference
+    pins: str | None = None  # the stream whose whole content it fixes
+    reads_json = False  # then `compare` holds stdout equal as JSON
+
+    def problems(self, wanted: T, policy: Policy) -> Iterable[str]:
+        """Why this value could not fail, or could not pass."""
+        return ()
+
+    def settle(self, wanted: T, folder: Path) -> dict[str, Any]:
+        """As an artifact records it, needing nothing from the suite's folder."""
+        return {self.key: wanted}
+
+    @abstractmethod
+    def check(self, wanted: T, seen: Observation) -> Iterable[Finding]: ...
+
+    @abstractmethod
+    def describe(self, wanted: T) -> str:
+        """Markdown, for a generated table."""
+
+
+def unequal(seen: Observation, path: str, wanted: Any, actual: Any) -> list[Finding]:
+    values = {"expected": wanted, "actual": actual}
+    return differing("expectation", seen.side, seen.case.id, path, values)
+
+
+def unmet(seen: Observation, path: str, text: str) -> Finding:
+    return Finding("expectation", seen.side, seen.case.id, path, text)

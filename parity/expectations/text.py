@@ -1,0 +1,71 @@
+"""Expectations on a stream's normalized text, and on the failure code in it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from parity.base.display import code_span, code_spans, quote
+from parity.base.tomlkeys import doc
+from parity.expectations.expectation import Expectation, unequal, unmet
+from parity.model.findings import MISSING, Finding
+from parity.model.policy import Policy
+from parity.observe.observation import Observation
+from parity.observe.output import fold
+
+
+class Exact(Expectation[str]):
+    def __init__(self, stream: str) -> None:
+        self.key, self.pins = f"{stream}_exact", stream
+        self.declared = Annotated[str, doc(f"The whole normalized {stream}.")]
+        self._stream = stream
+
+    def check(self, wanted: str, seen: Observation) -> list[Finding]:
+        whole = _as_normalized(wanted).strip(" \t\n")
+        return unequal(seen, self._stream, whole, seen.record.normalized(self._stream))
+
+    def describe(self, wanted: str) -> str:
+        return f"{self._stream} is {code_span(wanted)}"
+
+
+class Includes(Expectation[list[str]]):
+    def __init__(self, stream: str) -> None:
+        self.key, self._stream = f"{stream}_includes", stream
+        self.declared = Annotated[list[str], doc(f"Texts that normalized {stream} holds.")]
+
+    def problems(self, wanted: list[str], policy: Policy) -> Iterator[str]:
+        if "" in wanted:
+            yield "an empty text is in every output. Remove it from the expected includes."
+
+    def settle(self, wanted: list[str], folder: Path) -> dict[str, Any]:
+        return {self.key: wanted} if wanted else {}
+
+    def check(self, wanted: list[str], seen: Observation) -> Iterator[Finding]:
+        text = seen.record.normalized(self._stream)
+        for part in wanted:
+            if _as_normalized(part) not in text:
+                problem = f"does not include {quote(part)} (actual={quote(text)})"
+                yield unmet(seen, self._stream, problem)
+
+    def describe(self, wanted: list[str]) -> str:
+        return f"{self._stream} has {code_spans(wanted, None)}"
+
+
+class FailureCode(Expectation[str]):
+    key = "stderr_code"
+    declared = Annotated[str, doc("The failure's code, found by `[errors]`.")]
+
+    def problems(self, wanted: str, policy: Policy) -> Iterator[str]:
+        if not policy.errors:
+            yield "a failure code needs an [errors] table with a pattern or a json_path."
+
+    def check(self, wanted: str, seen: Observation) -> list[Finding]:
+        return unequal(seen, "failure.code", wanted, seen.failure.code if seen.failure else MISSING)
+
+    def describe(self, wanted: str) -> str:
+        return f"code {code_span(wanted)}"
+
+
+def _as_normalized(wanted: str) -> str:
+    """An expectation as the normalizer would leave it; otherwise it could never be met."""
+    lines = fold(wanted).split("\n")
+    return "\n".join([*(line.rstrip(" \t") for line in lines[:-1]), lines[-1]])

@@ -1,0 +1,69 @@
+"""From a suite's cases and their raw records to a judged artifact. Nothing here starts the CLI."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from parity.base.errors import ParityError
+from parity.checks.baseline import check_case
+from parity.drivers import driver_for
+from parity.expectations import stated
+from parity.model.artifact import Artifact, Record, as_recorded
+from parity.model.case import VERSION, Case, Comparable, fill_all
+from parity.observe.observation import Observation
+from parity.run.secrets import Secrets
+from parity.store.goldens import Goldens
+from parity.suite.model import Suite
+
+
+def settle(suite: Suite, cases: Sequence[Case], platform: str) -> list[Case]:
+    """The cases with nothing left open: each has its exit code, comparable fields and schema."""
+    goldens = Goldens(suite, platform) if suite.golden_folder.is_dir() else None
+    settled = []
+    for case in cases:
+        pinned = goldens.exit_code(case) if goldens and case.exit_code is None else 0
+        case = replace(case, exit_code=case.exit_code or pinned, expect=_expect(suite, case))
+        chosen = _default_comparable(suite, case) if case.comparable is None else case.comparable
+        settled.append(replace(case, comparable=list(dict.fromkeys(chosen))))
+    return settled
+
+
+def _expect(suite: Suite, case: Case) -> dict[str, Any]:
+    settled: dict[str, Any] = {}
+    try:
+        for expectation, wanted in stated(case):
+            for key, value in expectation.settle(wanted, suite.folder).items():
+                if key in settled:
+                    twins = f"expect.{key} and expect.{expectation.key}"
+                    raise ParityError(f"{twins} say the same thing. Keep one.")
+                settled[key] = value
+    except ParityError as error:
+        raise ParityError(f"{suite.path}: case {case.id!r}: {error}") from None
+    return settled
+
+
+def _default_comparable(suite: Suite, case: Case) -> list[Comparable]:
+    if fixed := driver_for(case).default_comparable:
+        return fixed
+    if case.exit_code:
+        return ["failure" if suite.policy.errors else "stderr"]
+    is_json = case.projection or any(expectation.reads_json for expectation, _ in stated(case))
+    return ["stdout_json" if is_json else "stdout"]
+
+
+def judge(
+    header: Artifact, suite: Suite, settled: Sequence[Case], records: Mapping[str, Record]
+) -> Artifact:
+    """`header` with those cases, their records observed by the suite's rules, and its baseline."""
+    version = header.target and header.target.version
+    values, secrets = {VERSION: version} if version else {}, Secrets.of(suite)
+    artifact = replace(header, policy=suite.policy, sequence=[], records=[])
+    artifact.baseline = []
+    for case in settled:
+        recorded = as_recorded(case, lambda value: secrets.in_json(fill_all(value, values)))
+        seen = Observation(artifact, recorded, records[case.id])
+        artifact.sequence.append(recorded)
+        artifact.records.append(seen.record)
+        artifact.baseline += check_case(artifact, seen)
+    return artifact

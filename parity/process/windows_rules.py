@@ -1,0 +1,76 @@
+"""Windows's rules that are pure: what a status means, and how a batch file gets its arguments."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from parity.base.commandline import windows_word
+from parity.process.launch import Ending
+
+_CRASHES = {
+    0x40000015: "STATUS_FATAL_APP_EXIT",
+    0x80000001: "STATUS_GUARD_PAGE_VIOLATION",
+    0x80000002: "STATUS_DATATYPE_MISALIGNMENT",
+    0x80000003: "STATUS_BREAKPOINT",
+    0x80000004: "STATUS_SINGLE_STEP",
+    0x80000100: "a function that Wine lacks",
+    0xC0000005: "STATUS_ACCESS_VIOLATION",
+    0xC000001D: "STATUS_ILLEGAL_INSTRUCTION",
+    0xC0000094: "STATUS_INTEGER_DIVIDE_BY_ZERO",
+    0xC00000FD: "STATUS_STACK_OVERFLOW",
+    0xC0000135: "STATUS_DLL_NOT_FOUND",
+    0xC0000139: "STATUS_ENTRYPOINT_NOT_FOUND",
+    0xC000013A: "STATUS_CONTROL_C_EXIT",
+    0xC0000142: "STATUS_DLL_INIT_FAILED",
+    0xC0000374: "STATUS_HEAP_CORRUPTION",
+    0xC0000409: "STATUS_STACK_BUFFER_OVERRUN",
+    0xE0434352: "an unhandled .NET exception",
+    0xE06D7363: "an unhandled C++ exception",
+}
+_SYSTEM_ERRORS = range(0xC0000000, 0xD0000000)  # exit(-1) and its kin lie above these
+_LONGEST_LINE = 8191
+# Quotes protect every other character. These two are lost only in some scripts.
+_LOST_WHEN = {
+    "!": re.compile(r"enabledelayedexpansion", re.IGNORECASE),
+    "^": re.compile(r"\bcall\b.*%[*~1-9]", re.IGNORECASE),
+}
+
+
+def exit_of(code: int) -> Ending:
+    """A crash is Windows's counterpart of a signal, so it can never pass as an exit code."""
+    status = code & 0xFFFFFFFF
+    if status in _CRASHES:
+        return Ending("signaled", signal=f"0x{status:08X} ({_CRASHES[status]})")
+    if status in _SYSTEM_ERRORS:
+        return Ending("signaled", signal=f"0x{status:08X}")
+    return Ending("exited", status)
+
+
+def is_batch(program: str) -> bool:
+    return program.rstrip(". ").lower().endswith((".cmd", ".bat"))  # Windows ignores that tail
+
+
+def command_for(argv: Sequence[str]) -> str | list[str]:
+    """What to give Popen."""
+    if sys.platform == "win32" and is_batch(argv[0]):
+        shell = os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe")
+        script = Path(argv[0])
+        return batch_line(shell, [str(script), *argv[1:]], script.read_bytes().decode("latin-1"))
+    return list(argv)
+
+
+def batch_line(shell: str, argv: Sequence[str], script: str) -> str:
+    """The line that hands the batch file its arguments intact, else a ValueError naming one."""
+    lost = '"%\r\n' + "".join(mark for mark, when in _LOST_WHEN.items() if when.search(script))
+    for position, word in enumerate(argv):
+        if mark := next((mark for mark in (lost if position else "%") if mark in word), None):
+            raise ValueError(
+                f"cmd.exe would change the {mark!r} in the argument {word!r}. Name the program "
+                "that this batch file starts"
+            )
+    line = f'{windows_word(shell)} /d /v:off /s /c "{" ".join(map(windows_word, argv))}"'
+    if len(line) > _LONGEST_LINE:
+        raise ValueError(f"cmd.exe takes {_LONGEST_LINE} characters, and this is {len(line)}")
+    return line

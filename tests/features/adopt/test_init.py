@@ -1,0 +1,184 @@
+import json
+import shutil
+import sys
+import tomllib
+
+import pytest
+
+from parity.base.commandline import join
+from parity.features.adopt.recipe import UNKNOWN_SOURCE, git_source
+from tests.support.workspace import HERE, needs_git, needs_node
+
+PYTHON_CLI = """import argparse
+parser = argparse.ArgumentParser(prog="greet", description="Says hello.")
+parser.add_argument("--version", action="version", version="greet 1.4.0")
+parser.parse_args()
+"""
+NODE_CLI = """const [word] = process.argv.slice(2);
+if (word === "-V") console.log(require("../package.json").version);
+else if (word === "help") console.log("Usage: shout WORD");
+else { console.error(`shout: what is ${word}?`); process.exit(3); }
+"""
+RUST_CLI = """fn main() {
+    match std::env::args().nth(1).as_deref() {
+        Some("--version") => println!("tally {}", env!("CARGO_PKG_VERSION")),
+        _ => println!("Usage: tally FILE"),
+    }
+}
+"""
+
+
+@pytest.fixture
+def repo(space):
+    (space.root / "parity.toml").unlink()
+    if shutil.which("git"):
+        space.commit()
+    return space
+
+
+def init(space, command, *args, **options):
+    return space.parity("init", "--cli-command", command, *args, **options)
+
+
+def suite_of(space, name):
+    suite = tomllib.loads(space.read(f"cases/{name}/suite.toml"))
+    return suite, {case["id"]: case for case in suite["case"]}
+
+
+@needs_git
+def test_a_python_cli_gets_a_green_artifact_and_cases_that_can_fail(repo):
+    repo.write("bin/greet.py", PYTHON_CLI)
+    init(repo, "greet.py", cwd="bin").expect(0, "4 of 4 cases held", "PARITY_SOURCE")
+    suite, cases = suite_of(repo, "greet")
+    assert suite["target"] == {"command": ["../../bin/greet.py"]}
+    assert suite["shape"] == {"native_newlines": True}
+    assert cases["version"]["expect"] == {"stdout_exact": "greet <VERSION>", "stderr_exact": ""}
+    assert cases["unknown-option"]["exit_code"] == 2
+    assert not repo.json(f".parity/artifacts/greet/{HERE}.json").get("baseline")
+    repo.parity("check").expect(0, "PASSED audit")
+    repo.write("bin/greet.py", PYTHON_CLI.replace("greet", "other"))
+    repo.parity("collect").expect(1, "0 of 4 cases held")
+
+
+@needs_node
+def test_a_node_cli_becomes_an_entry_point_and_survives_a_release(repo):
+    manifest = {"name": "@scope/loud", "version": "2.0.0", "bin": {"shout": "bin/cli.js"}}
+    repo.write("package.json", json.dumps(manifest))
+    repo.write("bin/cli.js", NODE_CLI)
+    init(repo, "node bin/cli.js").expect(0, "4 of 4")
+    suite, cases = suite_of(repo, "shout")
+    assert suite["target"] == {"entry": "bin/cli.js", "version_args": ["-V"]}
+    assert cases["help"]["args"] == ["help"]
+    assert cases["unknown-command"]["expect"]["stderr_includes"] == [
+        "shout: what is no-such-command?"
+    ]
+    repo.write("package.json", json.dumps(manifest | {"version": "2.1.0"}))
+    repo.run(sys.executable, "-m", "nox").expect(0, "PASSED check")
+    assert "setup-node" in repo.read(".github/workflows/parity-shout.yml")
+
+
+@pytest.mark.skipif(not shutil.which("cargo"), reason="cargo is not on PATH")
+@needs_git
+def test_a_rust_cli_is_built_here_and_in_a_fresh_clone(repo):
+    repo.write("Cargo.toml", '[package]\nname = "tally"\nversion = "0.3.0"\nedition = "2021"\n')
+    repo.write("src/main.rs", RUST_CLI)
+    repo.write(".gitignore", "/target\n")
+    repo.env.pop("CARGO_TARGET_DIR", None)
+    init(repo, "target/debug/tally").expect(0, "2 of 2", "no case: unknown-option, unknown-command")
+    repo.commit()
+    repo.parity("check", "--commit", "HEAD").expect(0, "cargo build")
+
+
+def test_a_python_module_runs_from_the_checkout(repo):
+    repo.write("src/greet/__main__.py", PYTHON_CLI)
+    repo.write("pyproject.toml", '[project]\nname = "greet"\n')
+    init(repo, join([sys.executable, "-m", "greet"])).expect(0, "4 of 4")
+    assert suite_of(repo, "greet")[0]["defaults"] == {"env": {"PYTHONPATH": "<ROOT>/src"}}
+    assert "pip install ." in repo.read(".github/workflows/parity-greet.yml")
+
+
+def test_what_varies_or_names_this_machine_is_not_asserted_or_compared(repo):
+    repo.write("tool.py", """import os, sys
+if sys.argv[1] == "--version": print("tool 1.0 from /opt/tool/lib")
+else: print('Usage: tool "é" \\U0001F600'); print("run", os.urandom(8).hex()); print(os.getcwd())
+""")  # fmt: skip
+    repo.write(
+        "tool.py", "import sys; sys.stdout.reconfigure(encoding='utf-8')\n" + repo.read("tool.py")
+    )
+    init(repo, "tool.py").expect(0)
+    _, cases = suite_of(repo, "tool")
+    assert cases["version"]["expect"]["stdout_includes"] == ["tool <VERSION>"]
+    assert cases["help"]["expect"]["stdout_includes"] == ['Usage: tool "é" \U0001f600']
+    for case in cases.values():
+        assert case["comparable"] == ["stderr"] and "shape_parity" not in case
+
+
+def test_the_operating_systems_wording_is_not_asserted_or_compared(repo):
+    failure = "exit('cannot read it: No such file or directory (os error 2)')"
+    repo.write("tool.py", f"import sys\nprint('1.0') if '--version' in sys.argv else {failure}")
+    init(repo, "tool.py").expect(0)
+    case = suite_of(repo, "tool")[1]["unknown-command"]
+    assert case["expect"]["stderr_includes"] == ["cannot read it:"]
+    assert case["comparable"] == ["stdout"]
+
+
+def test_nothing_is_overwritten(repo):
+    repo.write("greet.py", PYTHON_CLI)
+    mine = ["noxfile.py", ".github/workflows/parity-greet.yml"]
+    for name in mine:
+        repo.write(name, "# mine\n")
+    init(repo, "greet.py").expect(0, "Kept noxfile.py", 'register(prefix="parity-")')
+    repo.write("cases/greet/suite.toml", "# mine\n")
+    init(repo, "greet.py").expect(2, "overwrites nothing")
+    assert {repo.read(name) for name in [*mine, "cases/greet/suite.toml"]} == {"# mine\n"}
+    init(repo, "greet.py", "--name", "second").expect(0, "parity collect --suite second")
+
+
+@pytest.mark.parametrize(
+    ("command", "problem"),
+    [
+        ("no-such-program", "not on PATH"),
+        ("cargo run --quiet --", "the built file"),
+        ("broken.py", "a module is missing"),
+        ("silent.py", "neither a version nor help"),
+    ],
+)
+def test_a_command_that_does_not_work_leaves_nothing_behind(repo, command, problem):
+    repo.write("broken.py", "exit('a module is missing')")
+    repo.write("silent.py", "")
+    init(repo, command).expect(2, problem)
+    assert {path.name for path in repo.root.iterdir()} - {".git"} == {"broken.py", "silent.py"}
+
+
+@needs_git
+def test_a_file_that_a_clone_would_lack_gets_a_warning(repo):
+    repo.write(".gitignore", "/build\n")
+    repo.write("build/greet.py", PYTHON_CLI)
+    init(repo, "build/greet.py").expect(0, "git ignores build/greet.py")
+
+
+@needs_git
+def test_the_workflow_is_at_the_top_and_works_in_the_projects_folder(repo):
+    repo.write("tools/cli/parity.toml", "")
+    repo.write("tools/cli/greet.py", PYTHON_CLI)
+    init(repo, "greet.py", cwd="tools/cli").expect(0)
+    workflow = repo.read(".github/workflows/parity-greet.yml")
+    assert 'working-directory: "tools/cli"' in workflow
+    assert workflow.count('path: "tools/cli/.parity/artifacts/greet"') == 2
+    assert UNKNOWN_SOURCE in workflow and "%" not in workflow
+    if shutil.which("actionlint"):
+        repo.run("actionlint").expect(0)
+
+
+@pytest.mark.parametrize(
+    ("url", "source"),
+    [
+        ("https://git.example/t.git", "git+https://git.example/t.git@abc"),
+        ("https://name:token@git.example/t.git", "git+https://git.example/t.git@abc"),
+        ("ssh://git@git.example/t.git", "git+ssh://git@git.example/t.git@abc"),
+        ("file:///src/t", None),
+    ],
+)
+def test_the_workflow_installs_from_where_this_copy_came(url, source):
+    assert git_source({"url": url, "vcs_info": {"vcs": "git", "commit_id": "abc"}}) == source
+    assert git_source({"url": url, "archive_info": {}}) is None

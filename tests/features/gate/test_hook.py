@@ -1,0 +1,187 @@
+import os
+import sys
+
+import pytest
+
+from parity.features.adopt.recipe import NOXFILE
+from tests.support.workspace import needs_git, posix_only, toml
+
+pytestmark = needs_git
+HOOK = ".git/hooks/pre-push"
+
+
+@pytest.fixture
+def hooked(gated):
+    gated.git("init", "-q", "--bare", "../remote.git")
+    gated.git("remote", "add", "origin", str(gated.root.parent / "remote.git"))
+    gated.parity("install-hooks").expect(0, "collect --suite demo")
+    return gated
+
+
+def push(space, *refs, **options):
+    return space.run("git", "push", "origin", *(refs or ["main"]), **options)
+
+
+def on_remote(space, ref="main"):
+    return space.git("ls-remote", "origin", ref).partition("\t")[0]
+
+
+def test_a_clean_tree_is_pushed_and_drift_is_not(hooked):
+    push(hooked).expect(0, "PASSED check: commit")
+    good = hooked.git("rev-parse", "HEAD")
+    hooked.write("codes.json", '["E_A", "E_NEW"]')
+    hooked.commit()
+    push(hooked).expect(1, "E_NEW", "parity check --commit")
+    assert on_remote(hooked) == good
+    assert hooked.git("status", "--porcelain") == ""
+
+
+def test_the_commit_is_checked_and_not_the_working_tree(hooked):
+    hooked.write("cli.py", "print('uncommitted fault')\n")
+    hooked.write("parity.toml", "half = [")
+    push(hooked).expect(0)
+    hooked.write("parity.toml", "")
+    hooked.commit()
+    hooked.write("cli.py", "print('hello')\n")
+    push(hooked).expect(1, "uncommitted fault")
+    assert hooked.read("cli.py") == "print('hello')\n"
+
+
+def test_a_file_that_was_never_committed_does_not_help(hooked):
+    hooked.write(".gitignore", "codes.md\n")
+    hooked.git("rm", "-q", "--cached", "codes.md")
+    hooked.commit()
+    push(hooked).expect(1, "table is missing")
+
+
+def test_every_pushed_ref_is_checked_whichever_is_checked_out(hooked):
+    hooked.git("checkout", "-q", "-b", "side")
+    hooked.write("cli.py", "print('side fault')\n")
+    bad = hooked.commit()
+    hooked.git("tag", "-a", "-m", "Release", "v1")
+    hooked.git("checkout", "-q", "main")
+    push(hooked, "main", "v1").expect(1, f"check:{bad[:12]} fails", "1 finding")
+    assert on_remote(hooked) == ""
+
+
+def test_pushes_with_nothing_to_check_go_through(hooked):
+    hooked.git("push", "-q", "--no-verify", "origin", "main", "main:old")
+    hooked.write("cli.py", "print('fault')\n")
+    hooked.commit()
+    push(hooked, ":old").expect(0, "no commit to check")
+    push(hooked, "main~1:main").expect(0, "no commit to check")
+    hooked.git("switch", "-q", "--orphan", "pages")
+    hooked.write("index.html", "")
+    pages = hooked.commit()
+    push(hooked, "pages").expect(0, "no suite was ever committed")
+    assert on_remote(hooked, "pages") == pages
+
+
+def test_deleting_the_suite_does_not_get_past_the_gate(hooked):
+    hooked.git("rm", "-q", "-r", "cases", "parity.toml")
+    hooked.commit()
+    push(hooked).expect(1, "there is no suite")
+
+
+def test_hooks_path_and_worktrees_are_honoured(hooked):
+    (hooked.root / HOOK).unlink()
+    hooked.git("worktree", "add", "-q", "-b", "side", "../side tree")
+    hooked.parity("install-hooks", cwd="../side tree").expect(0)
+    assert (hooked.root / HOOK).is_file()
+    hooked.write("../side tree/cli.py", "print('side fault')\n")
+    hooked.commit(cwd="../side tree")
+    push(hooked, "side", cwd="../side tree").expect(1, "side fault")
+    (hooked.root / HOOK).unlink()
+    hooked.git("config", "core.hooksPath", "own hooks")
+    hooked.parity("install-hooks", cwd="cases").expect(0)
+    assert (hooked.root / "own hooks/pre-push").is_file()
+    push(hooked, "side").expect(1, "side fault")
+
+
+def test_only_our_own_unedited_hook_is_replaced(hooked):
+    hooked.parity("install-hooks").expect(0)
+    for text in hooked.read(HOOK) + "echo more\n", "#!/bin/sh\nexit 0\n":
+        hooked.write(HOOK, text)
+        hooked.parity("install-hooks").expect(2, "is another hook", "parity check --pre-push")
+        assert hooked.read(HOOK) == text
+
+
+def test_a_project_in_a_subfolder_is_found(hooked):
+    (hooked.root / "sub dir").mkdir()
+    hooked.git(
+        "mv", *(n for n in os.listdir(hooked.root) if n[0] != "." and n != "sub dir"), "sub dir"
+    )
+    hooked.write("sub dir/cli.py", "print('deep fault')\n")
+    hooked.commit()
+    hooked.parity("install-hooks", cwd="sub dir").expect(2, "is another hook")
+    (hooked.root / HOOK).unlink()
+    hooked.parity("install-hooks", cwd="sub dir").expect(0)
+    hooked.git("switch", "-q", "--orphan", "empty")
+    push(hooked).expect(1, "deep fault")
+
+
+def test_a_hook_from_nox_runs_the_nox_session(hooked):
+    hooked.write("noxfile.py", NOXFILE)
+    hooked.write("cli.py", "print('fault')\n")
+    hooked.commit()
+    hooked.run(sys.executable, "-m", "nox", "-s", "install-hooks").expect(0)
+    push(hooked).expect(1, "Running session check", "nox -s check -- --commit")
+
+
+@posix_only("Windows runs a hook only through git, which would have to be on PATH")
+def test_a_hook_whose_python_is_gone_blocks_the_push(hooked):
+    hooked.write(HOOK, hooked.read(HOOK).replace(sys.executable, "/gone/python"))
+    result = hooked.run(hooked.root / HOOK, env={"PATH": str(hooked.temp)})
+    result.expect(1, "/gone/python is gone")
+
+
+def test_the_working_trees_modules_are_swapped_for_the_commits(gated):
+    gated.write("parity.toml", f"check = {toml([['<PYTHON>', '-P', '-c', 'import mine']])}")
+    gated.write("src/mine.py", "exit(5)")
+    gated.commit()
+    gated.write("src/mine.py", "")
+    env = {"PYTHONPATH": os.pathsep.join([gated.env["PYTHONPATH"], str(gated.root / "src")])}
+    gated.parity("check", env=env).expect(0)
+    gated.parity("check", "--commit", "HEAD", env=env).expect(1, "exited with 5")
+
+
+def test_a_checkout_beside_the_working_tree_is_still_found(gated):
+    gated.write("parity.toml", "checkout = '../beside'\ncheck = ['sync-error-codes --check']")
+    gated.write("../beside/codes.json", '["E_A", "E_BESIDE"]')
+    gated.write("../beside/codes.md", gated.read("codes.md"))
+    gated.commit()
+    gated.parity("check", "--commit", "HEAD").expect(1, "E_BESIDE")
+
+
+def test_a_damaged_or_littered_clone_is_made_good(gated):
+    step = ["<PYTHON>", "-c", "open('litter', 'x')"]
+    gated.write("parity.toml", f"check = {toml([step])}")
+    gated.commit()
+    gated.parity("check", "--commit", "HEAD").expect(0)
+    gated.parity("check", "--commit", "HEAD").expect(0)
+    (head,) = gated.root.parent.glob("cache/pushed/*/project/.git/HEAD")
+    head.unlink()
+    gated.parity("check", "--commit", "HEAD").expect(0)
+    gated.parity("check", "--commit", "nothing").expect(2, "'nothing' is not a commit")
+
+
+def test_a_shallow_clone_can_be_checked(gated):
+    gated.commit()
+    gated.git("clone", "-q", "--depth", "1", gated.root.as_uri(), "../shallow")
+    gated.parity("check", "--commit", "HEAD", cwd="../shallow").expect(0)
+    gated.write("../shallow/cli.py", "print('shallow fault')\n")
+    gated.commit(cwd="../shallow")
+    gated.parity("check", "--commit", "HEAD", cwd="../shallow").expect(1, "shallow fault")
+
+
+def test_a_hook_manager_that_passes_no_input_still_gets_a_check(gated):
+    good = gated.git("rev-parse", "HEAD")
+    gated.write("cli.py", "print('fault')\n")
+    gated.commit()
+    gated.parity("check", "--pre-push").expect(1, "fault")
+    pre_commit = {"PRE_COMMIT_REMOTE_NAME": "origin", "PRE_COMMIT_TO_REF": good}
+    gated.parity("check", "--pre-push", env=pre_commit).expect(0, good[:12])
+
+
+def test_outside_a_repository_there_is_no_hook(space):
+    space.parity("install-hooks").expect(2, "no repository")
