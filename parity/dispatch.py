@@ -4,7 +4,8 @@ import contextlib
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from invoke.tasks import Task
 from parity import commands
 from parity.base.console import status
 from parity.base.errors import FAILED, NOT_CHECKED, ParityError
-from parity.base.flags import arguments_for, flags_of, refuse_dropped_values
+from parity.base.flags import Flag, arguments_for, refuse_dropped_values
+from parity.base.secrets import SECRETS
 from parity.report import publish
 from parity.report.model import Report
 
@@ -43,38 +45,50 @@ class ParityTask(Task[Callable[..., Report | None]]):
         self.times_called += 1
         sys.dont_write_bytecode = bool(os.environ.get("PYTHONDONTWRITEBYTECODE"))  # Invoke sets it
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 10_000))  # for deeply nested JSON
-        files = publish.ReportOptions()
-        try:
-            with _interruptible():
-                if self.name in sys.argv:
-                    refuse_dropped_values(self.flags, sys.argv[1:])
-                paths = [given.get(flag.name) for flag in flags_of(self.body) if flag.kind is Path]
-                files = publish.destinations(given, map(Path, filter(None, paths)))
-                if context.remainder:
-                    raise ParityError("nothing reads the words after `--`. Leave them out.")
-                if context.config.run.dry and not any(f.name == "dry_run" for f in self.flags):
-                    raise ParityError(f"{self.name} has no dry run. Leave out --dry.")
-                given |= {"dry_run": True} if context.config.run.dry else {}
-                if report := self.body(**arguments_for(self.body, given)):
-                    publish.publish(report, files)
-        except (Exception, KeyboardInterrupt) as error:
-            self._explain(error, files)
-            raise Exit(code=NOT_CHECKED) from None
+        given |= {"dry_run": True} if context.config.run.dry else {}
+        with attempt(self.name, self.flags, given) as files:
+            if self.name in sys.argv:
+                refuse_dropped_values(self.flags, sys.argv[1:])
+            if context.remainder:
+                raise ParityError("nothing reads the words after `--`. Leave them out.")
+            if context.config.run.dry and not any(flag.name == "dry_run" for flag in self.flags):
+                raise ParityError(f"{self.name} has no dry run. Leave out --dry.")
+            if report := self.body(**arguments_for(self.body, given)):
+                publish.publish(report, files)
         if report and not report.passed:
             raise Exit(code=FAILED)
 
-    def _explain(self, error: BaseException, reports: publish.ReportOptions) -> None:
-        message = str(error)
-        if isinstance(error, KeyboardInterrupt):
-            message = "interrupted; the run is incomplete, so nothing of it was recorded."
-        elif not isinstance(error, ParityError | OSError):
-            import traceback
 
-            status(traceback.format_exc())
-            message = f"this is a bug in cli-smoke-parity: {error!r}"
-        status(f"error: {message}")
-        with contextlib.suppress(ParityError):
-            publish.publish_error(self.name, message, reports)
+@contextmanager
+def attempt(
+    task: str, flags: Sequence[Flag], given: Mapping[str, Any]
+) -> Iterator[dict[str, Path]]:
+    """Gives the report files. If the block fails, it is exit 2, and no earlier result stands."""
+    files, refusals = publish.destinations(flags, given)
+    try:
+        with _interruptible(), commands.guard(task, given):
+            earlier = {kind: path for kind, path in files.items() if path.is_file()}
+            publish.publish_error(task, "the run did not finish.", earlier)
+            for refusal in refusals:
+                raise ParityError(refusal)
+            yield files
+    except (Exception, KeyboardInterrupt) as error:
+        status(f"error: {(message := SECRETS.in_text(_explain(error)))}")
+        publish.publish_error(task, message, files)
+        raise Exit(code=NOT_CHECKED) from None
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "interrupted; the run is incomplete, so nothing of it was recorded."
+    if isinstance(error, MemoryError):
+        return "out of memory. Lower limits.stream_bytes, or split the suite with --shard."
+    if isinstance(error, ParityError | OSError):
+        return str(error)
+    import traceback
+
+    status(traceback.format_exc())
+    return f"this is a bug in cli-smoke-parity: {error!r}"
 
 
 @contextlib.contextmanager

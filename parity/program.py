@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from itertools import pairwise
 
 from invoke.collection import Collection
 from invoke.exceptions import Exit, ParseError
@@ -9,10 +10,10 @@ from invoke.parser import Parser, ParseResult
 from invoke.program import Program
 
 from parity import __version__, commands
-from parity.base.console import status
 from parity.base.errors import NOT_CHECKED, ParityError, suggestion
-from parity.base.flags import Flag, refuse_dropped_values
-from parity.dispatch import ParityTask
+from parity.base.flags import Flag, flags_of, refuse_dropped_values
+from parity.dispatch import ParityTask, attempt
+from parity.report.publish import ReportOptions
 
 _CORE_FLAGS = ("help", "version", "list", "dry", "complete")
 
@@ -35,12 +36,23 @@ class _Parity(Program):
             super().parse_tasks()
             self._refuse_leftovers(self.tasks)
         except (ParseError, ParityError) as error:
-            status(f"error: {error}")
-            raise Exit(code=NOT_CHECKED) from None
+            self._fail(str(error))
 
     def no_tasks_given(self) -> None:
         self.print_help()
         raise Exit(code=NOT_CHECKED)
+
+    def _fail(self, message: str) -> None:
+        """The line did not parse, but the files that it names must not keep an earlier result."""
+        name, *words = self.core.unparsed or [""]
+        known = name in self.collection.task_names
+        flags = self._flags(name) if known else list(flags_of(ReportOptions))
+        parts = [
+            part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])
+        ]
+        given = {f[2:].replace("-", "_"): v for f, v in pairwise(parts) if f[:2] == "--" != v[:2]}
+        with attempt(name, flags, given | {"dry_run": "--dry-run" in words}):
+            raise ParityError(message)
 
     def _make_parser(self) -> Parser:
         parser = super()._make_parser()

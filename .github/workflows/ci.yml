@@ -25,7 +25,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
           node-version: "22"
       - run: python -m pip install nox uv
@@ -43,7 +43,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
           node-version: "22"
       - run: python -m pip install nox uv
@@ -54,7 +54,7 @@ jobs:
         run: nox -s collect -- --suite npm --package npm@10.9.2
       # A red run's artifact is the one that is most needed.
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: parity-${{ matrix.os }}
           path: .parity/artifacts
@@ -76,7 +76,7 @@ jobs:
         with:
           python-version: "3.13"
       - run: python -m pip install nox uv
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: parity-*
           path: collected

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from parity.base.display import visible
+from parity.base.secrets import SECRETS
 
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 _WORKFLOW_COMMAND = re.compile(r"^(\s*):(?=:)")
@@ -35,12 +36,12 @@ def write_line(line: str, stream: TextIO) -> None:
 
 
 def say(text: str) -> None:
-    write_line("\n".join(map(inert, text.split("\n"))), sys.stdout)
+    write_line("\n".join(map(inert, SECRETS.in_text(text).split("\n"))), sys.stdout)
 
 
 def status(text: str) -> None:
     """Progress and errors, which are no part of a report."""
-    write_line("\n".join(map(inert, text.split("\n"))), sys.stderr)
+    write_line("\n".join(map(inert, SECRETS.in_text(text).split("\n"))), sys.stderr)
 
 
 @contextmanager
@@ -65,3 +66,12 @@ def progress(title: str, total: int) -> Iterator[Callable[[], None]]:
             status(f"{title}: {done:,} of {total:,}")
 
     yield advance
+
+
+@contextmanager
+def tidying(what: str) -> Iterator[None]:
+    """A clean-up that fails is a warning: it must never lose the result that came before it."""
+    try:
+        yield
+    except Exception as error:
+        status(f"warning: could not {what}: {error}")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from parity.base import jsontext
+from parity.base.secrets import SECRETS
 
 _NAMES = {"\t": "<TAB>", "\n": "<LF>", "\r": "<CR>", "\x1b": "<ESC>", "\ufeff": "<BOM>"}
 _NOT_PLAIN_ASCII = re.compile(r"[^ -~]")
@@ -34,7 +35,8 @@ def visible_line(line: str) -> str:
 
 
 def quote(value: Any) -> str:
-    """A JSON value for a message, cut to a readable length."""
+    """A JSON value for a message, cut to a readable length. Masked first: a cut hides a secret."""
+    value = SECRETS.in_json(value)
     if isinstance(value, str):
         value = value[: _QUOTE_LENGTH + 1]
     text = jsontext.dump(value).decode()

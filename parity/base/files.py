@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 from parity.base.errors import ParityError
 
@@ -109,7 +109,7 @@ def _replace(path: Path, data: bytes) -> None:
 
 
 def remove_tree(path: str | Path) -> None:
-    """Delete a folder, read-only and briefly locked files included. Links are not followed."""
+    """Delete a folder, however deep, read-only or briefly locked. Links are not followed."""
     if sys.platform == "win32" and not os.path.abspath(path).startswith("\\\\"):
         # Node makes paths past 260 characters, and names such as `con`, that only this form opens.
         path = "\\\\?\\" + os.path.abspath(path)
@@ -117,25 +117,59 @@ def remove_tree(path: str | Path) -> None:
     def attempt() -> None:
         try:
             shutil.rmtree(path)
-        except OSError:
+        except (OSError, RecursionError):
             if os.path.lexists(path):
-                _make_writable(os.fspath(path))
-                shutil.rmtree(path)
+                _dismantle(os.fspath(path))
 
     _patiently(attempt, OSError)
 
 
-def _make_writable(path: str) -> None:
-    with contextlib.suppress(OSError):
-        status = os.lstat(path)
-        if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", None):
-            return
-        if stat.S_ISDIR(status.st_mode):
-            os.chmod(path, stat.S_IRWXU)
-            for name in os.listdir(path):
-                _make_writable(os.path.join(path, name))
-        elif sys.platform == "win32":
-            os.chmod(path, stat.S_IWRITE)
+def _dismantle(top: str) -> None:
+    """Each subfolder is first moved up to the top, so that no path grows too long to name."""
+    if not is_real_folder(top):
+        _unlink(top)
+        return
+    os.chmod(top, stat.S_IRWXU)
+    waiting = [top]
+    for folder in waiting:
+        for path in [os.path.join(folder, name) for name in os.listdir(folder)]:
+            if is_real_folder(path):
+                os.chmod(path, stat.S_IRWXU)
+                waiting.append(os.path.join(top, os.urandom(8).hex()))
+                os.rename(path, waiting[-1])
+            else:
+                _unlink(path)
+    for folder in reversed(waiting):
+        os.rmdir(folder)
+
+
+def is_real_folder(path: str | Path) -> bool:
+    """Neither a link nor a junction."""
+    status = os.lstat(path)
+    return stat.S_ISDIR(status.st_mode) and not getattr(status, "st_reparse_tag", None)
+
+
+def _unlink(path: str) -> None:
+    try:
+        os.unlink(path)
+    except PermissionError:
+        if sys.platform != "win32":
+            raise
+        os.chmod(path, stat.S_IWRITE)  # there a read-only file cannot be deleted
+        os.unlink(path)
+
+
+def try_lock(file: IO[bytes], *, shared: bool = False) -> bool:
+    """Lock the file until it closes, if that can be done at once. Not for Windows."""
+    if sys.platform == "win32":
+        raise NotImplementedError
+    import fcntl
+
+    try:
+        fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _patiently(action: Callable[[], _T], retried: type[OSError] = PermissionError) -> _T:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 from parity.base.errors import ParityError
@@ -20,12 +21,12 @@ def environment() -> dict[str, str]:
     }
 
 
-def run(folder: Path, *args: str) -> str:
+def run(folder: Path, *args: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> str:
     """Git's output, without the final newline."""
     command = ["git", "--no-optional-locks", "-C", str(folder), *args]
     try:
         done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, env=environment(), check=False
+            command, input=stdin, capture_output=True, env={**environment(), **(env or {})}
         )
     except OSError as error:
         raise ParityError(f"cannot run git: {error.strerror}. Put it on PATH.") from None

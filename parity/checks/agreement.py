@@ -24,7 +24,7 @@ def check_agreement(sides: Mapping[str, Artifact]) -> list[Finding]:
         if absent := tuple(side for side in sides if side not in cases or side not in records):
             text = f"is missing from {', '.join(absent)}"
             findings.append(Finding("input", SCOPE, case_id, "", text, sides=absent))
-        findings += _sequence_findings(sides, case_id, cases)
+        findings += _sequence_findings(sides, case_id, cases) or _input_findings(case_id, records)
         findings += check_records(sides, case_id, cases, records)
     return findings
 
@@ -46,6 +46,18 @@ def _order_findings(cases: Mapping[str, Mapping[str, Case]]) -> list[Finding]:
     shared = set.intersection(*map(set, cases.values()))
     orders = {side: [case for case in by_id if case in shared] for side, by_id in cases.items()}
     return differing("input", SCOPE, "", "sequence.order", orders)[:1]
+
+
+def _input_findings(case_id: str, records: Mapping[str, Record]) -> list[Finding]:
+    """What the sequence does not show, unless a fixture explains it."""
+    digests = {side: record.input_digest for side, record in records.items() if record.input_digest}
+    if len(set(digests.values())) < 2 or len({r.fixture_digest for r in records.values()}) > 1:
+        return []
+    text = (
+        f"differ between {', '.join(digests)}: their files, passed variables or set-up. That is "
+        "the suite's input, not the CLI"
+    )
+    return [Finding("input", SCOPE, case_id, "inputs", text)]
 
 
 def _sequence_findings(

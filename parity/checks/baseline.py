@@ -1,7 +1,7 @@
 """Whether one platform's record can be trusted, and whether it meets the case's expectations."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from parity.base.display import quote
 from parity.base.jsontext import JsonError
@@ -97,3 +97,23 @@ def _shape_findings(artifact: Artifact, record: Record) -> Iterator[Finding]:
             actual["crlfCount"] = counts.crlf_count
         sides = {"expected": dict.fromkeys(actual, 0), "actual": actual}
         yield from differing("fingerprint", artifact.label, record.id, f"shape.{stream}", sides)
+
+
+def set_up_hints(sides: Mapping[str, Artifact], findings: Sequence[Finding]) -> Iterator[str]:
+    """Where a finding may come from our own set-up, and not from the CLI."""
+    failed = {finding.case for finding in findings if finding.case}
+    lengths: dict[tuple[str, str], dict[str, int]] = {}
+    for side, artifact in sides.items() if failed else ():
+        yield from (f"on {side}, {hint}" for hint in artifact.hints)
+        for record in (record for record in artifact.records if record.id in failed):
+            yield from (f"{record.id} on {side} {hint}" for hint in record.hints)
+            for name, known in record.raw.paths.items() if record.raw else ():
+                if name in record.paths_printed:
+                    lengths.setdefault((record.id, name), {})[side] = len(known[0])
+    for (case, name), by_side in lengths.items():
+        if len(set(by_side.values())) > 1:
+            listed = " ".join(f"{side}={length}" for side, length in by_side.items())
+            yield (
+                f"{case} prints {name}, whose length differs ({listed}). If the output is padded "
+                "or wrapped to it, that is our folder's doing and not the CLI's"
+            )

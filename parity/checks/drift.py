@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -33,7 +34,7 @@ def check_builds(old: Artifact, new: Artifact, stable: set[str]) -> Iterator[Fin
         yield from differing("difference", SCOPE, case.id, "exitCode", codes)
         yield from code_findings(SCOPE, case.id, records)
         for stream in STREAMS:
-            olds, news = ([_document(side, stream)] for side in seen.values())
+            olds, news = (_documents(side, stream) for side in seen.values())
             for path, text in islice(
                 structure_changes(olds, news, f"{stream}Json"), MOST_PER_FIELD
             ):
@@ -54,31 +55,67 @@ def _values(seen: Observation) -> dict[str, Any]:
 
 def _document(seen: Observation, stream: str) -> Any:
     """The stream's whole JSON. A bare `10` counts only where the case declares JSON."""
-    try:
+    declared = stream == "stdout" and (
+        "stdoutJson" in seen.case.compared or seen.case.json == "lines"
+    )
+    with suppress(JsonError):
         value = seen.output(stream).json(redacted=False)
-    except JsonError:
-        return MISSING
-    declared = stream == "stdout" and "stdoutJson" in seen.case.compared
-    return value if declared or isinstance(value, dict | list) else MISSING
+        if declared or isinstance(value, dict | list):
+            return value
+    return MISSING
+
+
+def _documents(seen: Observation, stream: str) -> list[Any]:
+    """No key says how stderr holds its JSON: whole, in some of its lines, or as stdout does."""
+    whole = _document(seen, stream)
+    if stream == "stdout" or whole is not MISSING:
+        return [whole]
+    output = seen.output(stream)
+    for mode in ("some lines", "embedded")[: 1 + (seen.case.json == "embedded")]:
+        with suppress(JsonError):
+            found = output.json(redacted=False, mode=mode)
+            return [found] if mode == "embedded" else list(found)
+    return [MISSING]
+
+
+def unread_json(artifact: Artifact) -> Iterator[str]:
+    for case, record in artifact.results():
+        looks_like_it = record.outcome == "exited" and _STARTS_AS_JSON.match(
+            record.stderr_normalized
+        )
+        if (
+            looks_like_it
+            and _documents(Observation(artifact, case, record), "stderr")[0] is MISSING
+        ):
+            yield f"{case.id}.stderr starts as JSON and is none, so its keys went unchecked"
 
 
 def structure_changes(
-    olds: Sequence[Any], news: Sequence[Any], path: str
+    olds: Sequence[Any], news: Sequence[Any], path: str, gaps: tuple[int, int] = (0, 0)
 ) -> Iterator[tuple[str, str]]:
-    """Added, missing and retyped keys. Array items are pooled: order and length are free."""
-    old_types, new_types = _types(olds), _types(news)
-    if old_types != new_types:
+    """Added, missing and retyped keys. Array items are pooled, so their order is free.
+
+    `gaps` counts each side's objects that lack this key.
+    """
+    old_types, new_types = _types(olds, gaps[0]), _types(news, gaps[1])
+    # A sample may lack some of the variety that another had; but no key may go from all of one
+    # that is as large.
+    vanished = olds and not news and len(olds) + gaps[0] <= gaps[1]
+    if vanished or not set(new_types) <= set(old_types):
         verb = "is retyped"
-        if ("absent" in old_types) != ("absent" in new_types):
-            verb = "is added" if "absent" in old_types else "is missing"
+        if vanished or ("absent" in new_types and "absent" not in old_types):
+            verb = "is missing"
+        elif old_types == ["absent"]:
+            verb = "is added"
         yield path, f"{verb} (old={'|'.join(old_types)} new={'|'.join(new_types)})"
-    old_objects, new_objects = ([v for v in side if isinstance(v, dict)] for side in (olds, news))
-    if old_objects and new_objects:
-        for key in dict.fromkeys(key for value in old_objects + new_objects for key in value):
-            before, after = (
-                [v.get(key, MISSING) for v in side] for side in (old_objects, new_objects)
-            )
-            yield from structure_changes(before, after, child_path(path, key))
+    objects = [[value for value in side if isinstance(value, dict)] for side in (olds, news)]
+    members: dict[str, tuple[list[Any], list[Any]]] = {}
+    for side, pooled in enumerate(objects if all(objects) else ()):
+        for key, item in (member for value in pooled for member in value.items()):
+            members.setdefault(key, ([], []))[side].append(item)
+    for key, (before, after) in members.items():
+        lacking = len(objects[0]) - len(before), len(objects[1]) - len(after)
+        yield from structure_changes(before, after, child_path(path, key), lacking)
     old_items, new_items = (
         [i for v in side if isinstance(v, list) for i in v] for side in (olds, news)
     )
@@ -86,18 +123,22 @@ def structure_changes(
         yield from structure_changes(old_items, new_items, f"{path}[*]")
 
 
-def _types(values: Sequence[Any]) -> list[str]:
-    return sorted({"absent" if value is MISSING else type_name(value) for value in values})
+def _types(values: Sequence[Any], gaps: int) -> list[str]:
+    names = {"absent" if value is MISSING else type_name(value) for value in values}
+    return sorted(names | {"absent"} if gaps else names)
 
 
 def undeclared_json_findings(artifact: Artifact) -> Iterator[Finding]:
-    """Output that starts as JSON must be JSON, even where the case expects nothing of it."""
+    """Output that starts as JSON or has a `json` mode must parse, whatever is expected of it."""
     judged = {finding.case for finding in artifact.baseline or ()}
     for case, record in artifact.results():
-        if record.id in judged or not _STARTS_AS_JSON.match(record.stdout_normalized):
+        declared = case.json != "document" and record.exit_code == 0 and record.stdout_normalized
+        if record.id in judged or not (declared or _STARTS_AS_JSON.match(record.stdout_normalized)):
             continue
         try:
             Observation(artifact, case, record).output("stdout").json(redacted=False)
         except JsonError as error:
-            hint = '. For JSON Lines, set json = "lines"' * (error.kind == "trailing")
+            hint = '. For JSON Lines, set json = "lines"' * (
+                error.kind == "trailing" and case.json == "document"
+            )
             yield Finding("run", artifact.label, record.id, "stdout", f"{error}{hint}")

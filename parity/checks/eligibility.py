@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from parity.base import platforms
 from parity.base.display import count
 from parity.base.errors import ParityError, suggestion
+from parity.base.trees import CLEAN
 from parity.checks.agreement import SCOPE, failure_code
 from parity.model.artifact import Artifact, refuse_mixed_targets
 from parity.model.findings import Difference, Finding, describe
@@ -47,12 +48,16 @@ def require_comparable(sides: Sides, *, allow_partial: bool) -> None:
 
 
 def build_findings(sides: Sides) -> list[Finding]:
-    commits = {side: a.target.commit for side, a in sides.items() if a.target and a.target.commit}
-    if len(set(commits.values())) < 2:
-        return []
-    found = describe("input", SCOPE, "", Difference("target.commit", dict(commits)))
-    text = f"{found.text}. Pass --allow-different-builds if that is intended"
-    return [Finding("input", SCOPE, "", found.path, text, sides=found.sides)]
+    """The first way in which the sides were not made from the same source."""
+    for field in "target.commit", "project.commit", "target.changes", "project.changes":
+        known = {side: a.origin[field] for side, a in sides.items() if field in a.origin}
+        if len(set(known.values())) > 1:
+            found = describe("input", SCOPE, "", Difference(field, known))
+            advice = (
+                "Collect every side again, or pass --allow-different-builds if that is intended"
+            )
+            return [replace(found, text=f"{found.text}. {advice}")]
+    return []
 
 
 def cautions(sides: Sides, policies: Sequence[Policy]) -> Iterator[str]:
@@ -72,13 +77,17 @@ def cautions(sides: Sides, policies: Sequence[Policy]) -> Iterator[str]:
                 )
         if artifact.is_filtered:
             yield f"{side} ran only some of the cases"
-        if artifact.target and artifact.target.dirty:
+        if (artifact.target and artifact.target.dirty) or artifact.origin.get(
+            "project.changes", CLEAN
+        ) != CLEAN:
             yield f"{side} was collected with uncommitted changes"
         if not artifact.writer.fingerprints:
             yield f"{side} has no shape fingerprints, so its CRLFs and backslashes went unchecked"
     for platform, names in by_platform.items():
         if len(names) > 1:
             yield f"{' and '.join(names)} are from the same platform, {platform}"
+    if len({a.project.untracked for a in sides.values() if a.project}) > 1:
+        yield "the sides were collected with different untracked files in the project"
     versions = {
         side: a.target.version for side, a in sides.items() if a.target and a.target.version
     }

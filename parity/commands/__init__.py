@@ -3,7 +3,8 @@
 Nox's own interpreter imports this file, so it uses only the standard library.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -22,3 +23,9 @@ def load(name: str) -> Callable[..., Any]:
     module = _FILES[name].stem
     function: Callable[..., Any] = getattr(import_module(f"{__name__}.{module}"), module)
     return function
+
+
+def guard(name: str, given: Mapping[str, Any]) -> AbstractContextManager[None]:
+    """What a command's own `guard` does around every attempt to run it, even a mistyped one."""
+    module = import_module(f"{__name__}.{_FILES[name].stem}") if name in _FILES else None
+    return getattr(module, "guard", lambda _: nullcontext())(given)

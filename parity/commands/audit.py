@@ -13,8 +13,8 @@ from parity.features.audit.source import first_match, matches_own_line, source_f
 from parity.model.case import Case
 from parity.model.findings import Finding
 from parity.observe.observation import Observation
-from parity.pipeline.gather import run_or_read
 from parity.pipeline.plan import Plan, RunOptions, make_plan
+from parity.pipeline.stored import run_or_read
 from parity.report.model import Report, Table, by_case
 from parity.store.goldens import Goldens
 from parity.targets.resolve import resolve_target

@@ -11,6 +11,7 @@ from parity.base.commandline import join
 from parity.base.console import status
 from parity.base.errors import ParityError
 from parity.features.gate import pushed
+from parity.features.gate.hook import read_hook_input, upload_large_files
 from parity.features.gate.steps import (
     PARITY,
     Step,
@@ -33,14 +34,18 @@ def check(
         return _check_working_tree(find_project())
     repository = pushed.Repository.find()
     commits = [_commit(repository, ref) for ref in commit]
-    warnings = []
-    for tip in pushed.pushed_commits(repository) if pre_push else ():
+    warnings: list[str] = []
+    given = read_hook_input(repository) if pre_push else b""
+    for tip in pushed.pushed_commits(repository, given, warnings) if pre_push else ():
         if pushed.ever_had_a_gate(repository, tip):
             commits.append(tip)
         else:
             warnings.append(f"{tip[:12]} is not checked: no suite was ever committed to it")
     report = _check_commits(repository, list(dict.fromkeys(commits)))
-    report.warnings += warnings
+    report.warnings += [
+        *warnings,
+        *(upload_large_files(repository, given) if report.passed else ()),
+    ]
     return report
 
 

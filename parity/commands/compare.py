@@ -9,6 +9,7 @@ from parity.base.errors import ParityError
 from parity.base.flags import as_words
 from parity.checks import eligibility
 from parity.checks.agreement import case_ids, check_agreement
+from parity.checks.baseline import set_up_hints
 from parity.model.artifact import Artifact
 from parity.model.findings import Finding
 from parity.model.policy import Policy
@@ -16,6 +17,7 @@ from parity.report.model import Report, Row, Status, by_case, task_line
 from parity.store.artifacts import (
     PARTIAL_SUFFIX,
     Source,
+    behind_the_tree,
     name_sides,
     read_folder,
     read_named,
@@ -35,7 +37,7 @@ class CompareOptions:
     dir: Annotated[Path | None, "A folder to search for artifacts, at any depth."] = None
     require: Annotated[str | None, "Platforms that must be there, such as macos,windows."] = None
     allow_partial: Annotated[bool, "Accept filtered runs, and compare what they share."] = False
-    allow_different_builds: Annotated[bool, "Accept sides from different commits."] = False
+    allow_different_builds: Annotated[bool, "Accept sides from different commits or edits."] = False
     suite: SuiteName = None
 
 
@@ -49,9 +51,12 @@ def compare(options: CompareOptions) -> Report:
         warnings.append(stand_in.RECORDING_WARNING)
     eligibility.require_comparable(sides, allow_partial=options.allow_partial)
     warnings += eligibility.cautions(sides, _policies(sides, options))
+    if not _names_artifacts(options):
+        warnings += behind_the_tree(find_project(), sides)
     sides = eligibility.shared_cases(sides)
     findings = [] if options.allow_different_builds else eligibility.build_findings(sides)
     findings += check_agreement(sides)
+    warnings += set_up_hints(sides, findings)
     rows = grid_rows(sides, findings)
     if not findings and all(row.skipped for row in rows):
         raise ParityError("no case ran on two of these sides, so nothing was compared.")
@@ -63,6 +68,10 @@ def compare(options: CompareOptions) -> Report:
     if findings:
         _point_at_cases(report, options.suite or suite)
     return report
+
+
+def _names_artifacts(options: CompareOptions) -> bool:
+    return any((options.mac, options.windows, options.linux, options.artifact, options.dir))
 
 
 def _sources(options: CompareOptions, warnings: list[str]) -> list[Source]:
@@ -136,8 +145,8 @@ def _recording(options: CompareOptions, sides: Mapping[str, Artifact]) -> Artifa
     artifacts or requires platforms is asking about runs of their own.
     """
     (label, found), *others = sides.items()
-    named = options.mac or options.windows or options.linux or options.artifact or options.dir
-    if named or options.require or others or not found.caveat or label == stand_in.RECORDING_SIDE:
+    asked = _names_artifacts(options) or options.require
+    if asked or others or not found.caveat or label == stand_in.RECORDING_SIDE:
         return None
     path = (suite := _suite_if_here(options.suite)) and stand_in.recording(suite)
     recorded = read_source(path).artifact if path else None

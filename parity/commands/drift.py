@@ -1,5 +1,6 @@
 """Run live cases, or hold two builds against each other."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from parity.base.commandline import join
 from parity.base.errors import ParityError
 from parity.base.files import shown
 from parity.base.flags import as_words
-from parity.checks.drift import check_builds, undeclared_json_findings
+from parity.checks.drift import check_builds, undeclared_json_findings, unread_json
 from parity.model.artifact import STREAMS, Artifact, refuse_mixed_targets
 from parity.model.findings import Finding
 from parity.pipeline.gather import Side, gather
@@ -63,6 +64,7 @@ def drift(options: RunOptions, old_build: OldTarget) -> Report:
     for old in olds:
         findings += check_builds(old, new, {case.id for case in plan.cases if case.stable})
     report = plan.report(new, findings)
+    report.warnings += unread_json(new)
     for old in olds:
         _write_logs(folder / "old", old, old.baseline or ())
         write_artifact(folder / "old" / "artifact.json", old)
@@ -85,8 +87,15 @@ def _old_target(plan: Plan, old: OldTarget) -> Iterator[Target | None]:
             yield resolve.from_checkout(project, suite, folder, prepare=True)
     elif old.compare_package:
         yield resolve.from_package(project, suite, old.compare_package)
+    elif old.compare:
+        target = resolve.from_command_line(project, suite, old.compare)
+        # `python -m` would look in the working folder first, which may be the project's.
+        safe = {"PYTHONSAFEPATH": "1"} if target.argv[1:2] == ("-m",) else {}
+        yield dataclasses.replace(target, is_elsewhere=True, env={**target.env, **safe})
+        if names := resolve.borrows_the_source(suite):
+            plan.notes.append(f"The old build ran without <ROOT> in {', '.join(names)}.")
     else:
-        yield resolve.from_command_line(project, suite, old.compare) if old.compare else None
+        yield None
 
 
 def _describe_builds(report: Report, old: Artifact, new: Artifact) -> None:

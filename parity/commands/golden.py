@@ -6,31 +6,42 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
+from msgspec import structs
+
 from parity.base import platforms
 from parity.base.errors import ParityError
 from parity.base.files import shown
-from parity.checks.baseline import run_flaws
+from parity.checks.baseline import last_words, run_flaws
+from parity.model.artifact import Artifact
 from parity.model.case import Case
 from parity.model.findings import Finding, differing
 from parity.observe.observation import Observation
-from parity.pipeline.gather import run_or_read
+from parity.pipeline.judge import judge, settle
 from parity.pipeline.plan import Plan, RunOptions, make_plan
-from parity.report.model import Report
+from parity.pipeline.stored import run_or_read
+from parity.report.model import Report, by_case
 from parity.store.goldens import Goldens
+from parity.suite.load import neighbours
 
 
 def golden(
     options: RunOptions,
     update: Annotated[bool, "Write the goldens that changed, as UPDATE_GOLDEN=1 does."],
     from_artifact: Annotated[Path | None, "Use this artifact's results, and run nothing."],
+    if_any: Annotated[bool, "Check nothing, and pass, if the suite has no golden file."],
 ) -> Report:
     update = update or os.environ.get("UPDATE_GOLDEN", "").lower() in ("1", "true", "yes")
-    plan = _with_goldens(make_plan("golden", options))
+    plan = make_plan("golden", options)
+    if if_any and not update and not plan.suite.has_goldens:
+        subject = f"{plan.suite.name} has no golden file"
+        return Report("golden", subject, checked=False, unchecked_word="SKIPPED")
+    plan = _with_goldens(plan)
     if options.dry_run:
         return plan.dry_run()
-    artifact, notes = run_or_read(plan, from_artifact), []
+    artifact = run_or_read(plan, from_artifact)
     goldens, scope = Goldens(plan.suite, artifact.platform), artifact.label
     cases = {case.id: case for case in plan.cases}
+    red = by_case(_baseline_to_pin(plan, goldens, artifact)) if update else {}
     findings: list[Finding] = []
     changes: list[str] = []
     for recorded, record in artifact.results():
@@ -40,15 +51,14 @@ def golden(
         elif record.outcome == "skipped" or case.golden == "none":
             continue
         elif update:
-            findings += _pin(scope, goldens, case, seen, changes)
+            findings += _pin(goldens, case, seen, red.get(case.id, []), changes)
         else:
-            findings += _check(scope, goldens, case, seen)
-    orphans = [] if plan.narrows_a_sweep else goldens.orphans()
+            findings += _check(goldens, case, seen)
+    orphans, notes = [] if plan.narrows_a_sweep else _orphans(plan, goldens), []
     for path in orphans:
         if not update:
-            findings.append(
-                Finding("golden", scope, "", "golden", f"{shown(path)} belongs to no case")
-            )
+            text = f"{shown(path)} belongs to no case"
+            findings.append(Finding("golden", scope, "", "golden", text))
         elif plan.selection.filtered:
             notes.append(f"{shown(path)} belongs to no case; an unfiltered --update removes it.")
         else:
@@ -57,12 +67,38 @@ def golden(
     report = plan.report(artifact, findings)
     report.notes += notes + ((changes or ["No golden changed."]) if update else [])
     source = ["--from-artifact", str(from_artifact)] if from_artifact else []
-    report.rerun = plan.rerun(report.failed_cases, *source)
+    report.rerun = plan.rerun(report.failed_cases, *source, *["--update"] * update)
     if not update and any(finding.kind == "golden" for finding in findings):
         report.notes.append(f"Rerun: {report.rerun}")
         report.rerun = plan.rerun([] if orphans else report.failed_cases, *source, "--update")
         report.rerun_label = "If the change is intended"
     return report
+
+
+def _baseline_to_pin(plan: Plan, goldens: Goldens, artifact: Artifact) -> list[Finding]:
+    """What `collect` would find. Only a case's first golden may settle its exit code."""
+    records = {record.id: record for record in artifact.records}
+    cases = [
+        structs.replace(case, exit_code=records[case.id].exit_code)
+        if case.exit_code is None and not (goldens.exists(case) and goldens.pinned(case))
+        else case
+        for case in plan.cases
+        if case.id in records
+    ]
+    settled = settle(plan.suite, cases, artifact.platform)
+    return judge(artifact, plan.suite, settled, records).baseline or []
+
+
+def _orphans(plan: Plan, goldens: Goldens) -> list[Path]:
+    """Suites can share a folder, so a file is an orphan only if none of them has it."""
+    orphans = goldens.orphans([plan.suite])
+    try:
+        return (
+            goldens.orphans([plan.suite, *neighbours(plan.project, plan.suite)]) if orphans else []
+        )
+    except ParityError as error:
+        plan.warnings.append(f"{shown(orphans[0])} may be another suite's, so it stays: {error}")
+        return []
 
 
 def _with_goldens(plan: Plan) -> Plan:
@@ -72,8 +108,8 @@ def _with_goldens(plan: Plan) -> Plan:
     return replace(plan, cases=[c for c in plan.cases if c.golden != "none" or c.chain])
 
 
-def _check(scope: str, goldens: Goldens, case: Case, seen: Observation) -> list[Finding]:
-    path = shown(goldens.path(case))
+def _check(goldens: Goldens, case: Case, seen: Observation) -> list[Finding]:
+    scope, path = seen.side, shown(goldens.path(case))
     if not goldens.exists(case):
         return [Finding("golden", scope, case.id, "golden", f"is missing: there is no {path}")]
     if (pinned := goldens.pinned(case)) is None:
@@ -87,22 +123,36 @@ def _check(scope: str, goldens: Goldens, case: Case, seen: Observation) -> list[
 
 
 def _pin(
-    scope: str, goldens: Goldens, case: Case, seen: Observation, changes: list[str]
+    goldens: Goldens, case: Case, seen: Observation, red: list[Finding], changes: list[str]
 ) -> Iterator[Finding]:
-    actual, existed = goldens.actual(seen), goldens.exists(case)
-    here, record = platforms.family(platforms.current()), seen.record
-    if case.exit_code not in (None, record.exit_code):
-        text = f"was not pinned: it exited {record.exit_code}, and exit_code is {case.exit_code}"
-        yield Finding("exit_code", scope, case.id, "", text)
+    existed, code = goldens.exists(case), seen.record.exit_code
+    here = platforms.family(platforms.current())
+
+    def refusal(reason: str) -> Finding:
+        return Finding("golden", seen.side, case.id, "", f"was not pinned: {reason}")
+
+    if case.exit_code not in (None, code):
+        yield refusal(
+            f"it exited {code}, and exit_code is {case.exit_code}{last_words(seen.record)}"
+        )
     elif existed and goldens.holds(goldens.pinned(case), seen):
         return
-    elif existed and case.golden == "shared" and goldens.family != here and case.runs_on(here):
-        yield from _check(scope, goldens, case, seen)
-        text = (
-            f"was not pinned: every platform shares its golden, and this result is from "
-            f'{goldens.family}. Set golden = "per-platform", or update it from a run on {here}'
+    elif any(finding.kind == "exit_code" for finding in red):
+        yield refusal(
+            f"it exited {code}, and its golden has {seen.case.exit_code}{last_words(seen.record)}. "
+            f"If that is intended, set exit_code = {code} in the case"
         )
-        yield Finding("golden", scope, case.id, "", text)
+    elif red:
+        yield from (*red, refusal("it fails its baseline. Mend the CLI, or the case's `expect`"))
+    elif existed and case.golden == "shared" and goldens.family != here and case.runs_on(here):
+        yield from _check(goldens, case, seen)
+        yield refusal(
+            f"every platform shares its golden, and this result is from {goldens.family}. Set "
+            f'golden = "per-platform", or update it from a run on {here}'
+        )
     else:
-        goldens.write(case, actual)
-        changes.append(f"{'updated' if existed else 'created'} {shown(goldens.path(case))}")
+        goldens.write(case, goldens.actual(seen))
+        failure = f", with exit {code}" * bool(code and case.exit_code is None and not existed)
+        changes.append(
+            f"{'updated' if existed else 'created'} {shown(goldens.path(case))}{failure}"
+        )

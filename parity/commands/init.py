@@ -10,7 +10,14 @@ from parity.base.errors import ParityError
 from parity.base.files import check_name, remove_tree, shown, write_atomic
 from parity.base.tomlkeys import read_toml
 from parity.commands.collect import collect
-from parity.features.adopt.recipe import NOXFILE, Recipe, make_recipe, own_source, workflow_text
+from parity.features.adopt.recipe import (
+    NOXFILE,
+    Recipe,
+    make_recipe,
+    own_source,
+    python_for,
+    workflow_text,
+)
 from parity.features.adopt.starter import PROBES, probe, suite_text
 from parity.pipeline.plan import RunOptions
 from parity.report.model import Report, task_line
@@ -87,5 +94,7 @@ def _surroundings(project: Project, recipe: Recipe, warnings: list[str]) -> dict
     installable = (
         bool(tables.keys() & {"project", "build-system"}) or (project.root / "setup.py").is_file()
     )
-    text = workflow_text(recipe, source, prefix, installable=installable)
+    requires = tables.get("project", {}).get("requires-python", "") * (recipe.toolchain == "python")
+    python = python_for(requires, warnings)
+    text = workflow_text(recipe, source, prefix, installable=installable, python=python)
     return {noxfile: NOXFILE, workflow: text}

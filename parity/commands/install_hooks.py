@@ -3,7 +3,7 @@
 from parity.base.console import say
 from parity.base.files import shown
 from parity.commands.check import steps_of
-from parity.features.gate.hook import hook_path, hook_script, write_hook
+from parity.features.gate.hook import write_hook
 from parity.features.gate.pushed import Repository
 from parity.suite.project import find_project
 
@@ -12,7 +12,6 @@ def install_hooks() -> None:
     project = find_project()
     repository = Repository.at(project.root)
     steps = steps_of(project)  # a gate that cannot run would block every push
-    path = hook_path(repository)
-    write_hook(path, hook_script(repository))
+    path = write_hook(repository)
     say(f"Installed {shown(path)}. Each pushed commit must pass:")
     say("\n".join(f"  {step.name}" for step in steps))

@@ -1,6 +1,6 @@
 """How a case talks to its started command."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from parity.model.artifact import Record
 from parity.model.case import Case, Comparable, fill
@@ -23,10 +23,8 @@ class Driver:
     def load(self) -> None:
         """Slow imports, so that they are done before the case's clock starts."""
 
-    def talk(
-        self, child: Child, case: Case, values: Mapping[str, str], mask: Callable[[str], str]
-    ) -> Finished:
-        """`values` fills placeholders. `mask` hides secrets, in any output that is quoted."""
+    def talk(self, child: Child, case: Case, values: Mapping[str, str]) -> Finished:
+        """`values` fills placeholders."""
         return child.run_to_end(fill(case.stdin or "", values).encode())
 
     def explain_exit(self, record: Record) -> str:

@@ -15,6 +15,7 @@ T = TypeVar("T")
 class Expectation(ABC, Generic[T]):
     key: str  # as a suite spells it
     declared: Any  # its annotated type, which checks the TOML and fills the reference
+    blank: object = None  # the value with which a case takes back one from `[defaults]`
     pins: str | None = None  # the stream whose whole content it fixes
     reads_json = False  # then `compare` holds stdout equal as JSON
 

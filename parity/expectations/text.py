@@ -10,7 +10,7 @@ from parity.expectations.expectation import Expectation, unequal, unmet
 from parity.model.findings import MISSING, Finding
 from parity.model.policy import Policy
 from parity.observe.observation import Observation
-from parity.observe.output import fold
+from parity.observe.output import fold, trim_lines
 
 
 class Exact(Expectation[str]):
@@ -20,7 +20,7 @@ class Exact(Expectation[str]):
         self._stream = stream
 
     def check(self, wanted: str, seen: Observation) -> list[Finding]:
-        whole = _as_normalized(wanted).strip(" \t\n")
+        whole = trim_lines(fold(wanted)).strip(" \t\n")
         return unequal(seen, self._stream, whole, seen.record.normalized(self._stream))
 
     def describe(self, wanted: str) -> str:
@@ -40,9 +40,10 @@ class Includes(Expectation[list[str]]):
         return {self.key: wanted} if wanted else {}
 
     def check(self, wanted: list[str], seen: Observation) -> Iterator[Finding]:
-        text = seen.record.normalized(self._stream)
+        # Untrimmed too, so that a text may start or end in the blank space that was printed.
+        printed, text = seen.output(self._stream).folded, seen.record.normalized(self._stream)
         for part in wanted:
-            if _as_normalized(part) not in text:
+            if fold(part) not in printed and trim_lines(fold(part)) not in trim_lines(printed):
                 problem = f"does not include {quote(part)} (actual={quote(text)})"
                 yield unmet(seen, self._stream, problem)
 
@@ -63,9 +64,3 @@ class FailureCode(Expectation[str]):
 
     def describe(self, wanted: str) -> str:
         return f"code {code_span(wanted)}"
-
-
-def _as_normalized(wanted: str) -> str:
-    """An expectation as the normalizer would leave it; otherwise it could never be met."""
-    lines = fold(wanted).split("\n")
-    return "\n".join([*(line.rstrip(" \t") for line in lines[:-1]), lines[-1]])

@@ -4,7 +4,8 @@ import os
 import sys
 import tempfile
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from pathlib import Path
 
 from parity.base.errors import ParityError
@@ -13,6 +14,12 @@ from parity.process.launch import Launch, Tree
 from parity.targets.model import Target
 from parity.targets.runtimes.native import is_windows_program
 
+_SCRATCH_LENGTH, _SHORTEST_NAME, _USUAL_NAME = 20, 7, 15  # the first is that of /tmp/ and the last
+_LOOKED_FOR_ABOVE = (
+    ".git", ".hg", ".editorconfig", ".env", ".npmrc", ".tool-versions", "node_modules",
+    "package.json", "tsconfig.json", "pyproject.toml", "setup.cfg", "Cargo.toml", "go.mod",
+)  # fmt: skip
+
 
 class Host:
     """Paths given to a host are this machine's; paths it returns are as the CLI sees them."""
@@ -20,9 +27,32 @@ class Host:
     platform: str = sys.platform
     emulator: str | None = None
 
-    def scratch_parent(self) -> str:
-        """The folder in which sandboxes are made."""
-        return tempfile.gettempdir()
+    def scratch_place(self) -> tuple[str, int]:
+        """The folder in which a run's own is made, and the length of that one's name.
+
+        Output may be padded or wrapped by a path's length, so it is the same wherever it can be.
+        """
+        temp = tempfile.gettempdir()
+        if sys.platform == "darwin" and temp.startswith("/var/folders/"):
+            temp = _if_writable("/private/tmp") or temp
+        elif sys.platform == "win32" and temp.lower().endswith(r"\appdata\local\temp"):
+            temp = _if_writable(Path(temp).anchor) or temp
+        room = _SCRATCH_LENGTH - len(os.path.join(os.path.realpath(temp), ""))
+        return temp, room if room >= _SHORTEST_NAME else _USUAL_NAME
+
+    def hints(self) -> list[str]:
+        """What of this machine may show through a sandbox."""
+        temp = Path(os.path.realpath(self.scratch_place()[0]))
+        above = (folder / name for folder in (temp, *temp.parents) for name in _LOOKED_FOR_ABOVE)
+        return [
+            f"{path} lies above the sandboxes, where a CLI that searches upwards finds it. Point "
+            "TMPDIR at a folder with nothing above it"
+            for path in islice(filter(os.path.lexists, above), 1)
+        ]
+
+    def cannot_reproduce(self, paths: Iterable[tuple[str, bool]]) -> str | None:
+        """Why these files (each a name, and whether it is a link) cannot be as declared here."""
+        return None
 
     def spellings(self, path: str) -> list[str]:
         """Every way the CLI might print the path. The first is the one it is given."""
@@ -41,6 +71,16 @@ class Host:
     def start(self, launch: Launch) -> Tree:
         """Start a command. Its `cwd` is this machine's path; the rest is in the CLI's terms."""
         return LocalTree(launch)
+
+
+def _if_writable(folder: str) -> str | None:
+    probe = os.path.join(folder, f".parity-{os.urandom(4).hex()}")
+    try:
+        os.mkdir(probe)  # os.access does not know Windows's permissions
+        os.rmdir(probe)
+    except OSError:
+        return None
+    return folder
 
 
 def spellings(path: str) -> list[str]:

@@ -100,6 +100,7 @@ class Record(Part, kw_only=True):
     problems: list[str] = []  # why the record cannot be trusted, whatever the other side has
     cause: ProblemKind | None = None  # the kind of the run's first problem
     notes: list[str] = []
+    hints: list[str] = []  # how our own set-up could be the cause of a finding
     noise: dict[str, list[str]] = {}
     varies: list[str] = []  # compared fields that differed between repeats on one machine
     paths_printed: list[str] = []
@@ -120,6 +121,15 @@ class TargetInfo(Part):
     version_source: VersionSource | None = None
     commit: str | None = None
     dirty: bool = False
+    changes: str | None = None  # as the project's
+
+
+class ProjectState(Part):
+    """The repository that holds the suite, whatever the target is."""
+
+    commit: str
+    changes: str  # a digest of the uncommitted changes to tracked files, or "none"
+    untracked: str
 
 
 class Shard(Part):
@@ -156,15 +166,26 @@ class Artifact(Part, kw_only=True):
     label: str = ""
     suite: str | None = None
     target: TargetInfo | None = None
+    project: ProjectState | None = None
     selection: Selection | None = None
     policy: Policy | None = None
     sequence: list[Case]
     records: list[Record] = field(name="cases")
     baseline: list[Finding] | None = None
+    hints: list[str] = []  # as a record's, for all of them
     writer: Writer = Writer()  # worked out on reading, and never stored
 
     def entry(self, case: Case) -> dict[str, Any]:
         return entry_of(case) | self.writer.foreign_keys.get(case.id, {})
+
+    @property
+    def origin(self) -> dict[str, str]:
+        """What it was made from, by field, as far as it knows."""
+        parts = {"target": self.target, "project": self.project}
+        known = {
+            f"{n}.{k}": getattr(p, k, None) for n, p in parts.items() for k in ("commit", "changes")
+        }
+        return {field: value for field, value in known.items() if value}
 
     def results(self) -> Iterator[tuple[Case, Record]]:
         """Of a run that is whole, as one is that was made just now."""

@@ -3,14 +3,21 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from parity.base import jsontext
 from parity.base.jsontext import JsonError
+from parity.base.regexes import Regex, regex_problem
 from parity.model.policy import Projection, Redaction
 
 _MOST_FALSE_STARTS = 200  # each costs a scan of the text
+_SCALAR = r"(?:-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:[eE][+-]?\d++)?|true|false|null)\s*+"
+# "[1/3]" and "[12:00]" are ordinary log prefixes, and do not even start like an array.
+_OPENING = re.compile(
+    rf'\{{\s*["}}]|\[\s*[\[{{"\]]|(\[\s*+(?:{_SCALAR},\s*+)*+(?:{_SCALAR}\]|[\[{{"]))'
+)
 Location = tuple[str | int, ...]
 _PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
 
@@ -19,6 +26,8 @@ def find_documents(text: str, mode: str, max_depth: int) -> list[tuple[Any, int]
     """Each JSON document in the text, and where it starts."""
     if mode == "lines":
         return _lines(text, max_depth)
+    if mode == "some lines":
+        return _object_lines(text, max_depth)
     if mode == "embedded":
         return [_embedded(text, max_depth)]
     return [(jsontext.parse(text, max_depth), len(text) - len(text.lstrip(" \t\r\n")))]
@@ -39,22 +48,37 @@ def _lines(text: str, max_depth: int) -> list[tuple[Any, int]]:
     return documents
 
 
+def _object_lines(text: str, max_depth: int) -> list[tuple[Any, int]]:
+    """The lines that are JSON objects, as a structured log has them amid other text."""
+    documents = []
+    for line in re.finditer(r'^\{\s*".*', text, re.MULTILINE):
+        with suppress(JsonError):
+            documents.append((jsontext.parse(line.group(), max_depth), line.start()))
+    if not documents:
+        raise JsonError("syntax", "has no line that is a JSON object")
+    return documents
+
+
 def _embedded(text: str, max_depth: int) -> tuple[Any, int]:
     """The longest object or array amid other text.
 
     One that starts like JSON and then breaks is an error: a piece of it must not pass for it.
     """
-    opening = re.compile(r'\{\s*["}]|\[\s*[\[{"\]]|(\[\s*(?:-?\d|true|false|null))')
     found: list[tuple[int, int, Any]] = []
     position = false_starts = 0
-    while (start := opening.search(text, position)) and false_starts < _MOST_FALSE_STARTS:
+    while start := _OPENING.search(text, position):
         try:
             value, position = jsontext.parse_at(text, start.start(), max_depth)
             found.append((position - start.start(), start.start(), value))
         except JsonError:
-            if not start.group(1):  # "[1/3]" and "[12:00]" are ordinary log prefixes
-                raise
             position, false_starts = start.end(), false_starts + 1
+            if not start.group(1):
+                raise
+            if false_starts > _MOST_FALSE_STARTS:
+                problem = (
+                    f"has over {_MOST_FALSE_STARTS} places that start like an array and are none"
+                )
+                raise JsonError("syntax", problem) from None
     if not found:
         raise JsonError("syntax", "holds no JSON object or array")
     _, offset, value = max(found, key=lambda candidate: candidate[0])
@@ -85,7 +109,24 @@ def _query(path: str) -> Any:
     class DeepEnvironment(jsonpath_rfc9535.JSONPathEnvironment):
         max_recursion_depth = 2000  # limits.json_depth has been enforced by now
 
-    return DeepEnvironment().compile(path)
+    environment = DeepEnvironment()
+    for name, method in ("match", "fullmatch"), ("search", "search"):
+        environment.function_extensions[name] = _bounded(
+            environment.function_extensions[name], method
+        )
+    return environment.compile(path)
+
+
+def _bounded(function: Any, method: str) -> Any:
+    """A JSONPath function whose regex is first tried under our time limit."""
+
+    class Bounded(type(function)):  # type: ignore[misc]
+        def __call__(self, text: object, pattern: object) -> bool:
+            if isinstance(text, str) and isinstance(pattern, str) and not regex_problem(pattern):
+                Regex("a JSONPath's pattern", pattern, len(text)).run(method, text)
+            return bool(super().__call__(text, pattern))
+
+    return Bounded()
 
 
 def find_json(path: str, document: Any) -> list[tuple[Location, Any]]:

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from parity.base.jsontext import JsonError
+from parity.base.regexes import Regex
 from parity.model.artifact import STREAMS, Artifact, Failure, Record, Shape
 from parity.model.case import Case
 from parity.model.policy import ErrorRule, Policy
@@ -15,6 +16,10 @@ from parity.observe.documents import find_documents, find_json, project
 from parity.observe.output import Output, decode
 from parity.observe.paths import PathNames
 
+_CUT_PATH = (
+    "prints only a piece of its sandbox's path, which no placeholder can stand for and which is "
+    "new on each run. Widen the output (COLUMNS), or redact that piece"
+)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -36,6 +41,10 @@ class Observation:
 
     def read(self, data: bytes, stream: str, codec: str | None = None) -> Output:
         return Output(decode(data, codec), stream, self.case, self._policy, self._paths)
+
+    def note(self, text: str) -> None:
+        """A warning for the report."""
+        self.record.notes = list(dict.fromkeys([*self.record.notes, text]))
 
     def files(self) -> dict[str, Output | str]:
         """The pinned files: text as an Output, anything else as its digest."""
@@ -79,6 +88,8 @@ class Observation:
             failure=None,
             shape=None,
         )
+        if self._paths.has_a_piece(seen.stdout_normalized + seen.stderr_normalized):
+            seen.hints = list(dict.fromkeys([*seen.hints, _CUT_PATH]))
         if seen.outcome in ("skipped", "not_started"):
             return seen
         if self.case.shape_parity:
@@ -111,7 +122,8 @@ def _read_failure(rule: ErrorRule, output: Output, max_depth: int) -> Failure | 
     if rule.json_path and (code := _json_code(rule.json_path, output.text, max_depth)):
         return Failure(code, output.normalized()[:2000])
     text = _COLOUR.sub("", output.normalized())
-    if rule.pattern and (match := re.search(rule.pattern, text, re.MULTILINE)):
+    pattern = rule.pattern and Regex("errors.pattern", rule.pattern, len(text), re.MULTILINE)
+    if pattern and (match := pattern.search(text)):
         groups = match.groupdict()
         if code := groups.get("code") or next(filter(None, match.groups()), None):
             detail = groups.get("detail") or text[match.end() :].partition("\n")[0]

@@ -1,13 +1,17 @@
 """The normalizer: one stream's bytes, in each of the forms that checks need."""
 
 import codecs
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any
 
 from parity.base.files import codec_of
 from parity.base.jsontext import JsonError, map_strings
+from parity.base.regexes import Regex
+from parity.base.secrets import MASK
 from parity.model.artifact import Counts
 from parity.model.case import Case
 from parity.model.policy import NoiseRule, Policy, Redaction
@@ -25,6 +29,7 @@ _NODE_WARNING = re.compile(
     r"to show where the warning was created\)\r?(?:\n|\Z))?",
     re.MULTILINE,
 )
+_STRING_OR_MASK = re.compile(rf'"(?:[^"\\\n]|\\.)*+"|((?<![\d.])-?[\d.]*+{MASK}[\d.]*)')
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -55,15 +60,23 @@ def strip_noise(text: str, stream: str, rules: Sequence[NoiseRule]) -> tuple[str
         for warning in _NODE_WARNING.findall(text):
             stripped += _LINE.findall(warning)
         text = _NODE_WARNING.sub("", text)
-    if patterns := [
-        re.compile(rule.pattern) for rule in rules if rule.stream in (stream, "either")
-    ]:
+    own = (rule for rule in rules if rule.stream in (stream, "either"))
+    size = len(text) + 5 * text.count("\n") if rules else 0  # each line costs a call
+    if patterns := [Regex("noise.pattern", rule.pattern, size) for rule in own]:
         kept: list[str] = []
         for line in _LINE.findall(text):
             content = line.rstrip("\r\n")
             (stripped if any(p.search(content) for p in patterns) else kept).append(line)
         text = "".join(kept)
     return text, [line.rstrip("\r\n") for line in stripped]
+
+
+def trim_lines(text: str) -> str:
+    """Without the blanks before each newline."""
+    if " \n" not in text and "\t\n" not in text:
+        return text
+    *lines, last = text.split("\n")
+    return "\n".join([*(line.rstrip(" \t") for line in lines), last])
 
 
 def fold(text: str) -> str:
@@ -86,18 +99,27 @@ class Output:
         """The text with only known folders and declared redactions replaced."""
         return _redact_patterns(self._paths.replace(self._json_redacted()), self._rules)
 
-    def normalized(self) -> str:
+    @cached_property
+    def folded(self) -> str:
+        """The normalized text before any blank space is trimmed."""
         text = _redact_patterns(self._neutral(self._json_redacted()), self._rules)
-        lines = text.replace("\\", "/").split("\n")
-        return "\n".join(line.rstrip(" \t") for line in lines).strip(" \t\n")
+        return text.replace("\\", "/")
 
-    def json(self, *, redacted: bool = True) -> Any:
+    def normalized(self) -> str:
+        return trim_lines(self.folded).strip(" \t\n")
+
+    def json(self, *, redacted: bool = True, mode: str = "") -> Any:
         """Parsed first and normalized inside its strings, so that escapes survive."""
-        text = self._json_redacted() if redacted else self.text
-        rules = self._rules if redacted else ()
-        documents = [value for value, _ in find_documents(text, self._json_mode, self._json_depth)]
+        # A schema is to see a number where a secret one was; a comparison, which secret it was.
+        text = (
+            _masks_as(self._json_redacted(), json.dumps)
+            if redacted
+            else _masks_as(self.text, lambda _: "1")
+        )
+        rules, mode = self._rules if redacted else (), mode or self._json_mode
+        documents = [value for value, _ in find_documents(text, mode, self._json_depth)]
         return map_strings(
-            documents if self._json_mode == "lines" else documents[0],
+            documents if mode in ("lines", "some lines") else documents[0],
             lambda string: _redact_patterns(self._neutral(string), rules).replace("\\", "/"),
         )
 
@@ -106,12 +128,13 @@ class Output:
 
     def _json_redacted(self) -> str:
         if any(rule.json_path for rule in self._rules):
+            text = _masks_as(self.text, json.dumps)
             for mode in dict.fromkeys((self._json_mode, "lines")):
                 try:
-                    spans = find_documents(self.text, mode, self._json_depth)
+                    spans = find_documents(text, mode, self._json_depth)
                 except JsonError:
                     continue
-                return redact_json(self.text, spans, self._rules)
+                return redact_json(text, spans, self._rules)
         return self.text
 
 
@@ -128,5 +151,12 @@ def _redact_patterns(text: str, rules: Sequence[Redaction]) -> str:
     for rule in rules:
         if rule.pattern:
             literal = rule.replacement.replace("\\", "\\\\")
-            text = re.sub(rule.pattern, literal, text, flags=re.MULTILINE)
+            text = Regex("redact.pattern", rule.pattern, len(text), re.M).run("sub", literal, text)
     return text
+
+
+def _masks_as(text: str, value: Callable[[str], str]) -> str:
+    """A secret that was a bare JSON number leaves a mask, which is no JSON value."""
+    if "<SECRET:" not in text:
+        return text
+    return _STRING_OR_MASK.sub(lambda found: value(found[1]) if found[1] else found[0], text)

@@ -3,14 +3,20 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from urllib.parse import quote
+from functools import cached_property
 
 _DRIVE = re.compile(r"[A-Za-z]:")
-# As printed, as escaped inside JSON or a repr, and as JSON may escape a slash.
-_SEPARATOR = r"(?:\\/|\\\\|\\|/)"
-_PREFIX = r"(?:file:/{2,3}|file:/|\\\\\\\\\?\\\\|\\\\\?\\|//\?/)"
+# As printed, as escaped inside JSON or a repr, as JSON may escape a slash, and in a query.
+_SEPARATOR = r"(?:\\/|\\\\|\\|/|%2[Ff]|%5[Cc])"
+_PREFIX = r"(?:file:/{2,3}|file:/|file%3[Aa](?:%2[Ff]){2,3}|\\\\\\\\\?\\\\|\\\\\?\\|//\?/)"
 # A colour code, or an escape such as \n, may touch the path though it ends in a letter.
-_TOUCHING = re.compile(r"(?:(?:\x1b|\\u001b)\[[0-9;]*m|\\[nrt]|(?:^|\s)-[A-Za-z])\Z")
+_TOUCHING = re.compile(
+    r"(?:(?:\x1b|\\u001b)\[[0-9;]*m|\\[nrt]|%[0-9A-Fa-f]{2}|(?:^|\s)-[A-Za-z])\Z"
+)
+_ENCODED_REST = r"(?P<encoded>(?:%2[Ff]|%5[Cc])[\w%.~+-]*)"
+_GAP = re.compile(r"[ \t│|]*\r?\n[ \t│|]*")
+_WITHOUT_GAPS = dict.fromkeys(map(ord, " \t\r\n│|"))
+_WORD = re.compile("[a-z0-9]+")
 _INSIDE_A_NAME = re.compile(r"[\w.~-]")
 _ENDS_THERE = r"(?![\w~-]|\.\w)"
 
@@ -21,32 +27,53 @@ class PathNames:
     def __init__(self, spellings: Mapping[str, Sequence[str]], programs: Sequence[str]) -> None:
         self.programs = programs  # what the CLI may call itself
         self.printed: set[str] = set()
-        self._folders = [
+        self._spellings = spellings
+        sandbox = spellings.get("<SANDBOX>")
+        # The run's folder has a random name, so any of that name in the output is the path.
+        self._run = _parts(sandbox[0])[-2:][0] if sandbox else ""
+
+    @cached_property
+    def _folders(self) -> list[tuple[str, str]]:
+        folders = [
             (spelling, placeholder)
-            for placeholder, known in spellings.items()
+            for placeholder, known in self._spellings.items()
             for spelling in known
             if len(spelling.rstrip("/\\")) > 2 * bool(_DRIVE.match(spelling))  # never a bare root
         ]
+        return sorted(folders, key=lambda folder: -_depth(folder[0]))
 
     def replace(self, text: str) -> str:
-        if "/" not in text and "\\" not in text:
+        if "/" not in text and "\\" not in text and "%" not in text:
             return text
         lowered = text.lower()
-        present = [folder for folder in self._folders if _may_hold(lowered, folder[0])]
-        for spelling, placeholder in sorted(present, key=lambda folder: -_depth(folder[0])):
-            text = self._replace_one(text, spelling, placeholder)
+        for spelling, placeholder in self._folders:
+            if all(word in lowered for word in _WORD.findall(spelling.lower())[::-1]):
+                text = self._replace_one(text, _pattern(spelling), placeholder)
+        if self._run and "\n" in text and self._run in text.translate(_WITHOUT_GAPS):
+            for spelling, placeholder in self._folders:
+                if self._run in spelling:
+                    text = self._replace_one(text, _wrapped_pattern(spelling), placeholder)
         return text
 
-    def _replace_one(self, text: str, spelling: str, placeholder: str) -> str:
+    def has_a_piece(self, text: str) -> bool:
+        """Whether part of the sandbox's path is left, as an ellipsis leaves it."""
+        prefix, _, letters = self._run.partition("-")
+        return len(letters) > 4 and (
+            f"{prefix}-{letters[:2]}" in text or f"{letters[-4:]}/0" in text
+        )
+
+    def _replace_one(self, text: str, pattern: re.Pattern[str], placeholder: str) -> str:
         def swap(match: re.Match[str]) -> str:
             before = text[max(0, match.start() - 40) : match.start()]
             in_a_path = _INSIDE_A_NAME.match(before[-1:]) or before.endswith(tuple(self.printed))
             if in_a_path and not _TOUCHING.search(before):
                 return match.group()
             self.printed.add(placeholder)
-            return placeholder
+            # Line breaks stay. In a URL the rest of the path gets one spelling of its separators.
+            rest = re.sub("%5[Cc]", "%2F", match["encoded"] or "")
+            return placeholder + "".join(_GAP.findall(match.group())) + rest
 
-        return _pattern(spelling).sub(swap, text)
+        return pattern.sub(swap, text)
 
 
 def _parts(spelling: str) -> list[str]:
@@ -58,30 +85,31 @@ def _depth(spelling: str) -> int:
     return len(_parts(spelling)) * 10_000 + len(spelling)
 
 
-def _forms(part: str) -> list[str]:
-    """A folder's name as itself, in a URL, and in ASCII-only JSON."""
-    forms = [
-        part,
-        quote(part, errors="surrogateescape"),
-        quote(part, "!$&'()*+,:;=@", errors="surrogateescape"),
-        json.dumps(part)[1:-1],
-    ]
-    return list(dict.fromkeys(forms))
-
-
-def _may_hold(lowered: str, spelling: str) -> bool:
-    """A cheap test that spares most outputs the cost of compiling a pattern."""
-    last = spelling.rstrip("/\\").replace("\\", "/").rpartition("/")[2]
-    if last.isascii() and last.isalnum() and last.lower() not in lowered:
-        return False
-    return all(any(form.lower() in lowered for form in _forms(p)) for p in _parts(spelling))
+def _forms(character: str) -> str:
+    """As itself, percent-encoded, or escaped in JSON. Encoders differ on each character."""
+    if character.isascii() and character.isalnum():
+        return character
+    encoded = "".join(f"%{byte:02X}" for byte in character.encode(errors="surrogateescape"))
+    units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    in_json = "".join(rf"\\u{unit}" for unit in units)
+    plain = dict.fromkeys([json.dumps(character)[1:-1], character])
+    return f"(?:(?i:{encoded}|{in_json})|{'|'.join(map(re.escape, plain))})"
 
 
 def _pattern(spelling: str) -> re.Pattern[str]:
-    parts = ("(?:" + "|".join(map(re.escape, _forms(part))) + ")" for part in _parts(spelling))
+    return _compiled(_SEPARATOR.join("".join(map(_forms, p)) for p in _parts(spelling)), spelling)
+
+
+def _wrapped_pattern(spelling: str) -> re.Pattern[str]:
+    """With a line break, and the margin or the box around it, allowed anywhere inside."""
+    characters = (r"[\\/]" if c in "\\/" else re.escape(c) for c in spelling)
+    return _compiled(f"(?:{_GAP.pattern})?".join(characters), spelling)
+
+
+def _compiled(body: str, spelling: str) -> re.Pattern[str]:
     windows = _DRIVE.match(spelling) or spelling.startswith("\\\\")
-    body = _SEPARATOR.join(parts)
-    return re.compile(f"{_PREFIX}?{body}{_ENDS_THERE}", re.IGNORECASE if windows else 0)
+    flags = re.IGNORECASE if windows else 0
+    return re.compile(f"{_PREFIX}?{body}{_ENDS_THERE}{_ENCODED_REST}?", flags)
 
 
 def drop_exe(text: str, names: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""From a plan to its artifacts: by running it, or from a stored run of the same cases."""
+"""From a plan to its artifacts. This is the main flow."""
 
 import os
 import re
@@ -14,6 +14,8 @@ from parity.base.commandline import join
 from parity.base.console import progress
 from parity.base.display import quote
 from parity.base.errors import ParityError
+from parity.base.secrets import SECRETS
+from parity.base.trees import CLEAN
 from parity.hosts import open_host
 from parity.hosts.native import Host
 from parity.model.artifact import FORMAT_VERSION, SCHEMA_VERSION, Artifact, Record, TargetInfo
@@ -21,13 +23,12 @@ from parity.model.case import VERSION, Case, used_in
 from parity.observe.output import decode
 from parity.pipeline.judge import judge, settle
 from parity.pipeline.plan import Plan
-from parity.run.runner import Runner, open_runner
+from parity.run.runner import Runner, masked, open_runner
 from parity.run.sandbox import inputs_of
 from parity.run.schedule import default_jobs, run_cases
-from parity.run.secrets import Secrets
-from parity.store.artifacts import read_artifact
+from parity.store.artifacts import project_state
 from parity.targets.model import Target
-from parity.targets.resolve import resolve_target
+from parity.targets.resolve import borrows_the_source, resolve_target
 
 A_VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)+(?:[-+]?[0-9A-Za-z]+(?:\.\w+)*)*")
 
@@ -47,6 +48,11 @@ def own_side(plan: Plan, label: str | None = None) -> Side:
     """The side that the flags name."""
     options, target = plan.options, resolve_target(plan.project, plan.suite, plan.options)
     kept = plan.project.new_folder("kept") if options.keep else None
+    if options.cli_command and (names := borrows_the_source(plan.suite)):
+        plan.warnings.append(
+            f"{', '.join(names)} points into the project, so --cli-command may run the project's "
+            "source and not its own"
+        )
     plan.notes.extend([f"Sandboxes: {kept}"] if kept else [])
     return Side(target, plan.cases, options.platform, label, options.cli_version, kept)
 
@@ -84,10 +90,10 @@ def _ready(plan: Plan, side: Side, host: Host) -> Iterator[_Run]:
 
 def _identify(runner: Runner, version: str | None, cases: Sequence[Case]) -> TargetInfo:
     target = runner.target
-    command = runner.secrets.in_json(list(target.argv))
-    info = TargetInfo(
-        target.kind, command, list(target.names), commit=target.commit, dirty=target.dirty
-    )
+    command = SECRETS.in_json(list(target.argv))
+    info = TargetInfo(target.kind, command, list(target.names))
+    if tree := target.tree:
+        info.commit, info.changes, info.dirty = tree.commit, tree.changes, tree.changes != CLEAN
     if version:
         info.version, info.version_source = version, "flag"
     elif target.version:
@@ -123,16 +129,22 @@ def _header(plan: Plan, runner: Runner, info: TargetInfo, label: str | None) -> 
         label=label or platforms.name(host.platform, host.emulator),
         suite=plan.suite.name,
         target=info,
+        project=project_state(plan.project),
         selection=plan.selection,
         sequence=[],
         records=[],
+        hints=host.hints(),
     )
 
 
 def _run_cases(plan: Plan, runs: Sequence[_Run]) -> list[dict[str, Record]]:
     with progress(f"{plan.task} {plan.suite.name}", len(plan.cases)) as advance:
         work = [(run.runner, run.cases) for run in runs]
-        return run_cases(work, plan.options.jobs or default_jobs(plan.cases), advance)
+        known = len(SECRETS)
+        results = run_cases(work, plan.options.jobs or default_jobs(plan.cases), advance)
+    if len(SECRETS) > known:  # such as a captured token, which an earlier case may have printed
+        results = [{name: masked(record) for name, record in each.items()} for each in results]
+    return results
 
 
 def _require_a_run(plan: Plan, header: Artifact, records: Sequence[Record]) -> None:
@@ -142,41 +154,3 @@ def _require_a_run(plan: Plan, header: Artifact, records: Sequence[Record]) -> N
     if tried and all(record.cause == "program" for record in tried):
         assert tried[0].raw is not None
         raise ParityError(f"the target is broken: {tried[0].raw.problems[0]}.")
-
-
-def run_or_read(plan: Plan, path: Path | None) -> Artifact:
-    """The plan's one artifact. A stored one is judged anew, by the suite as it is today."""
-    if path is None:
-        return gather(plan, own_side(plan))[0]
-    stored, suite = read_artifact(path), plan.suite
-    if not stored.writer.raw_streams:
-        raise ParityError(
-            f"{path} is {stored.writer.name}'s, which keeps no raw streams. Use `collect`."
-        )
-    if stored.suite != suite.name:
-        raise ParityError(
-            f"{path} is of the suite {stored.suite!r}, not {suite.name!r}. Pass --suite."
-        )
-    entries = {case.id: case for case in stored.sequence}
-    records = {r.id: r for r in stored.records if r.id in entries and r.raw}
-    cases = [c for c in plan.cases if c.id in records or not (stored.is_filtered or stored.shard)]
-    if not cases:
-        raise ParityError(f"{path} holds none of the selected cases.")
-    mask = Secrets.of(suite).in_json
-    for case in cases:
-        if (
-            case.id not in records
-            or records[case.id].args != mask(case.args)
-            or (entries[case.id].fixture, entries[case.id].pin_files)
-            != (case.fixture, case.pin_files)
-        ):
-            raise ParityError(
-                f"{path} does not hold the case {case.id!r} as {suite.path} has it now. "
-                "Collect it again, or choose cases with --case."
-            )
-    plan.notes.append(
-        f"Read from {path}, which has {len(cases):,} of the {len(plan.cases):,} selected cases."
-    )
-    if stored.target and plan.options.cli_version:
-        stored.target.version = plan.options.cli_version
-    return judge(stored, suite, settle(suite, cases, stored.platform), records)

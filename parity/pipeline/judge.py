@@ -6,13 +6,15 @@ from typing import Any
 from msgspec.structs import replace
 
 from parity.base.errors import ParityError
+from parity.base.files import codec_of
+from parity.base.secrets import SECRETS
 from parity.checks.baseline import check_case
 from parity.drivers import driver_for
 from parity.expectations import stated
-from parity.model.artifact import Artifact, Record, as_recorded
+from parity.model.artifact import STREAMS, Artifact, Record, as_recorded
 from parity.model.case import VERSION, Case, Comparable, fill_all
 from parity.observe.observation import Observation
-from parity.run.secrets import Secrets
+from parity.store.artifacts import check_size
 from parity.store.goldens import Goldens
 from parity.suite.model import Suite
 
@@ -57,13 +59,29 @@ def judge(
 ) -> Artifact:
     """`header` with those cases, their records observed by the suite's rules, and its baseline."""
     version = header.target and header.target.version
-    values, secrets = {VERSION: version} if version else {}, Secrets.of(suite)
+    values = {VERSION: version} if version else {}
     artifact = replace(header, policy=suite.policy, sequence=[], records=[])
     artifact.baseline = []
     for case in settled:
-        recorded = as_recorded(case, lambda value: secrets.in_json(fill_all(value, values)))
+        recorded = as_recorded(case, lambda value: SECRETS.in_json(fill_all(value, values)))
+        _require_room(records[case.id], recorded)
         seen = Observation(artifact, recorded, records[case.id])
         artifact.sequence.append(recorded)
         artifact.records.append(seen.record)
         artifact.baseline += check_case(artifact, seen)
     return artifact
+
+
+def _require_room(record: Record, case: Case) -> None:
+    """Refuse, before spelling out each byte, binary output that no artifact could then hold."""
+    for stream in STREAMS if record.raw else ():
+        if (data := getattr(record.raw, stream)).base64 and codec_of(held := data.to_bytes())[
+            0
+        ] == "utf-8":
+            marks = len(held) - len(held.decode(errors="ignore").encode())
+            cause = f"the {stream} of {case.id!r} has {marks:,} bytes that are not UTF-8"
+            size = marks * len("⟦0xFF⟧".encode()) * (1 + (stream in case.compared))
+            check_size(
+                size,
+                f"{cause}, so the artifact",
+            )

@@ -12,11 +12,12 @@ from parity.base.cache import digest
 from parity.base.commandline import join
 from parity.base.errors import ParityError, suggestion
 from parity.base.flags import as_words
+from parity.base.secrets import SECRETS
+from parity.checks.baseline import set_up_hints
 from parity.model.artifact import Artifact, Selection, Shard
 from parity.model.case import Case, sandbox_groups
 from parity.model.findings import Finding
 from parity.report.model import Report, Row, Status, Table, task_line
-from parity.run.secrets import Secrets
 from parity.suite.load import load_suite
 from parity.suite.model import Suite
 from parity.suite.project import Project, find_project, locate_suite
@@ -46,6 +47,7 @@ class Plan:
     cases: list[Case]
     selection: Selection
     notes: list[str] = field(default_factory=list)  # for the report, from the steps on the way
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def narrows_a_sweep(self) -> bool:
@@ -56,8 +58,7 @@ class Plan:
         options, declared = self.options, [case for case in cases if case in self.suite.origins]
         if 0 < len(declared) <= _MOST_RERUN:
             options = dataclasses.replace(options, case=declared, group=[])
-        line = task_line(self.task, [*as_words(options), *extra])
-        return Secrets.of(self.suite).in_text(line)
+        return task_line(self.task, [*as_words(options), *extra])
 
     def report(self, artifact: Artifact, findings: list[Finding]) -> Report:
         """The report of a check on one artifact."""
@@ -70,18 +71,19 @@ class Plan:
             line = origin.line if origin else 1
             report.rows.append(Row(record.id, statuses, record.duration_ms / 1000, line))
             report.warnings += [f"{record.id} {note}" for note in record.notes]
+        report.warnings += set_up_hints({artifact.label: artifact}, findings)
         target = artifact.target
         if target and target.version_source == "self-reported":
             report.notes.append(f"<VERSION> is {target.version}, as the CLI itself reports it.")
         report.notes += self.notes
+        report.warnings += self.warnings
         report.source = self.suite.path
         report.rerun = self.rerun(report.failed_cases)
         return report
 
     def dry_run(self) -> Report:
-        mask = Secrets.of(self.suite).in_text
         rows = [
-            [case.id, mask(join(case.args)), case.fixture, ", ".join(case.groups)]
+            [case.id, join(SECRETS.in_json(case.args)), case.fixture, ", ".join(case.groups)]
             for case in self.cases
         ]
         table = Table(["case", "arguments", "fixture", "groups"], rows)

@@ -3,10 +3,11 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from threading import Event, Thread
 from typing import Self
 
+from parity.base.errors import ParityError
 from parity.process.launch import (
     POLL_SECONDS,
     Chunk,
@@ -27,7 +28,7 @@ else:
 
 __all__ = ["Child", "LocalTree", "execute", "not_started"]
 
-LEFT_A_CHILD = "left a child process running, which was ended"
+LEFT_A_CHILD = "left a child process running, which was ended with its case or chain"
 _LINGER_SECONDS = 0.3  # after the command exits, how long others may go on writing to its streams
 
 
@@ -85,8 +86,13 @@ class Child:
         self._ended = True
         if self._open:
             self._take(self._tree.read(0))  # such as the last words on a stream that nobody awaited
-        ended_any = self._tree.end(thoroughly=bool(self._open))
+        ended_any = self._tree.end()
         return self.ending is not None and (ended_any or bool(self._open))
+
+    @property
+    def left_something(self) -> bool:
+        """It has ended, and a process that it started has not."""
+        return self.ending is not None and (bool(self._open) or self._tree.is_busy())
 
     @property
     def stdout_closed(self) -> bool:
@@ -115,8 +121,8 @@ class Child:
         done = Event()
 
         def drain() -> None:
-            with suppress(Stopped):
-                while not done.is_set() and (self._open or self.ending is None):
+            with suppress(Stopped, ParityError):
+                while not done.is_set() and (self._open):
                     self.read()
 
         thread = Thread(target=drain, daemon=True)
@@ -132,20 +138,26 @@ def execute(
     launch: Launch,
     talk: Callable[[Child], Finished] = Child.run_to_end,
     start: Callable[[Launch], Tree] = LocalTree,
+    survivors: ExitStack | None = None,
 ) -> Finished:
-    """Start the command, let `talk` bring it to a result, and leave nothing of it running."""
-    try:
-        child = Child(launch, start)
-    except (OSError, ValueError) as error:
-        return not_started(launch, error)
-    with child:
-        finished = talk(child)
-        left = child.end() and finished.outcome == "exited"
-    return finished._replace(
-        stderr=bytes(child.stderr),
-        seconds=time.monotonic() - child.started,
-        notes=finished.notes + (LEFT_A_CHILD,) * left,
-    )
+    """Start the command, and let `talk` bring it to a result.
+
+    What a command that exits leaves running is ended at once, or else when `survivors` closes.
+    """
+    with ExitStack() as running:
+        try:
+            child = running.enter_context(Child(launch, start))
+        except (OSError, ValueError) as error:
+            return not_started(launch, error)
+        finished, seconds = talk(child), time.monotonic() - child.started
+        if survivors and finished.outcome == "exited" and child.left_something:
+            stderr, left = bytes(child.stderr), True
+            running.enter_context(child.unattended())
+            survivors.push(running.pop_all())
+        else:
+            left, stderr = child.end() and finished.outcome == "exited", bytes(child.stderr)
+    notes = finished.notes + (LEFT_A_CHILD,) * left
+    return finished._replace(stderr=stderr, seconds=seconds, notes=notes)
 
 
 def not_started(launch: Launch, error: Exception) -> Finished:

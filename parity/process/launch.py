@@ -79,8 +79,11 @@ class Tree(Protocol):
 
     def signal(self, signal: Signal) -> None: ...
 
-    def end(self, *, thoroughly: bool) -> bool:
-        """End every process, and say whether there was any. `thoroughly` may be slow."""
+    def is_busy(self) -> bool:
+        """Whether any of its processes still runs."""
+
+    def end(self) -> bool:
+        """End every process, and say whether there was any."""
 
 
 def exit_or_outcome(outcome: Outcome, exit_code: int | None) -> str:

@@ -8,15 +8,15 @@ import time
 from threading import Lock
 
 from parity.process.launch import CHUNK_BYTES, MARKER, Chunk, Ending, Launch, Signal, open_piped
-from parity.process.leftovers import end_strays
+from parity.process.leftovers import started_in
 
 assert sys.platform != "win32"
 
 
 class PosixTree:
     def __init__(self, launch: Launch) -> None:
-        self._marker = launch.env.get(MARKER)
-        self._process = process = open_piped(launch.argv, launch, start_new_session=True)
+        with started_in(launch.env.get(MARKER)):
+            self._process = process = open_piped(launch.argv, launch, start_new_session=True)
         assert process.stdin and process.stdout and process.stderr
         self._input, self._outputs = process.stdin, (process.stdout, process.stderr)
         self._streams = {pipe.fileno(): stream for stream, pipe in enumerate(self._outputs)}
@@ -72,11 +72,12 @@ class PosixTree:
     def signal(self, signal: Signal) -> None:
         self._signal_group(signals.SIGINT if signal == "interrupt" else signals.SIGTERM)
 
-    def end(self, *, thoroughly: bool) -> bool:
+    def is_busy(self) -> bool:
+        return self._signal_group(0)
+
+    def end(self) -> bool:
         ended = self._signal_group(signals.SIGKILL)
         self._process.wait()
-        if thoroughly and self._marker:
-            ended |= bool(end_strays(self._marker))
         with self._sending:
             for pipe in self._input, *self._outputs:
                 pipe.close()

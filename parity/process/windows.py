@@ -59,8 +59,11 @@ class WindowsTree(QueuedTree):
         else:
             self._process.terminate()
 
-    def end(self, *, thoroughly: bool) -> bool:
-        """A job is always thorough."""
+    def is_busy(self) -> bool:
+        with self._closing:
+            return bool(self._job.running())
+
+    def end(self) -> bool:
         self.send(None)
         with self._closing, closing(self._job):
             ended = bool(self._job.running())
@@ -73,9 +76,7 @@ class WindowsTree(QueuedTree):
 
     def _watch(self, readers: list[Thread]) -> None:
         code = self._process.wait()
-        with self._closing:
-            alone = not self._job.running()
-        for reader in readers if alone else ():
+        for reader in () if self.is_busy() else readers:
             reader.join(_DYING_SECONDS)  # nothing else can write, so none of the output is late
         self._deliver(exit_of(code))
 

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from parity.base.commandline import join
 from parity.base.display import count
+from parity.base.secrets import SECRETS
 from parity.model.findings import Finding
 
 Status = Literal["pass", "FAIL", "skip"]
@@ -95,6 +96,7 @@ def by_case(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
 
 def task_line(task: str, args: Sequence[str] = ()) -> str:
     """Spelled the way the user came in."""
+    args = SECRETS.in_json(list(args))
     if session := os.environ.get(SESSION_VARIABLE):
         return join(["nox", "-s", session.replace("TASK", task), *(["--", *args] if args else [])])
     program = Path(sys.argv[0])

@@ -1,15 +1,16 @@
 """Sending a report wherever it was asked for."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from parity.base.console import say
 from parity.base.errors import ParityError
 from parity.base.files import write_atomic
-from parity.base.flags import Flag, arguments_for, flags_of
+from parity.base.flags import Flag, flags_of
 from parity.model.findings import Finding
 from parity.report.html import render_html
 from parity.report.machines import render_json, render_junit
@@ -33,42 +34,52 @@ class ReportOptions:
     json: Annotated[Path | None, "Write a JSON report."] = None
 
 
-def destinations(given: Mapping[str, Any], other_files: Iterable[Path]) -> ReportOptions:
-    """A report must not land on an artifact, on another flag's file, or on another report."""
-    options = ReportOptions(**arguments_for(ReportOptions, given))
-    taken = {path.resolve() for path in other_files}
-    for name, path in asdict(options).items():
-        if path is not None:
-            if path.resolve() in taken or looks_like_artifact(path):
-                raise ParityError(
-                    f"--{name} {path} would overwrite an artifact or another flag's file. Give "
-                    "the report a file of its own."
-                )
-            taken.add(path.resolve())
-    return options
+def destinations(
+    flags: Sequence[Flag], given: Mapping[str, Any]
+) -> tuple[dict[str, Path], list[str]]:
+    """The file for each kind of report, and why any may not be written."""
+    paths = {
+        f.name: Path(given[f.name]).expanduser()
+        for f in flags
+        if f.kind is Path and given.get(f.name)
+    }
+    taken = {path.resolve() for name, path in paths.items() if name not in _RENDERERS}
+    files, refusals = (
+        {},
+        [f"--{name} needs a value." for name in _RENDERERS if given.get(name) == ""],
+    )
+    for name, path in ((name, path) for name, path in paths.items() if name in _RENDERERS):
+        if path.resolve() in taken or looks_like_artifact(path):
+            refusals.append(
+                f"--{name} {path} would overwrite an artifact or another flag's file. Give the "
+                "report a file of its own."
+            )
+        else:
+            files[name] = path
+        taken.add(path.resolve())
+    return files, refusals
 
 
-def publish(report: Report, options: ReportOptions) -> None:
+def publish(report: Report, files: Mapping[str, Path]) -> None:
     if os.environ.get("GITHUB_ACTIONS") == "true":
         annotate(report)
     say(render_terminal(report))
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         append_summary(report, summary)
-    _write_files(report, options)
+    for kind, path in files.items():
+        write_atomic(path, _RENDERERS[kind](report))
 
 
-def publish_error(task: str, message: str, options: ReportOptions) -> None:
+def publish_error(task: str, message: str, files: Mapping[str, Path]) -> None:
     """An earlier run's green report file must not outlive a run that could check nothing."""
     finding = Finding("error", "error", "", task, message)
-    _write_files(
-        Report(task, "nothing could be checked", findings=[finding], checked=False), options
-    )
-
-
-def _write_files(report: Report, options: ReportOptions) -> None:
-    for name, path in asdict(options).items():
-        if path is not None:
-            write_atomic(path, _RENDERERS[name](report))
+    report = Report(task, "nothing could be checked", findings=[finding], checked=False)
+    for kind, path in files.items():
+        try:
+            write_atomic(path, _RENDERERS[kind](report))
+        except ParityError:
+            with suppress(OSError):  # on a full disk it can still be emptied
+                os.truncate(path, 0)
 
 
 def task_flags(command: Callable[..., object]) -> list[Flag]:

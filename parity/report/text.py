@@ -9,7 +9,7 @@ from pathlib import Path
 from parity.base.console import inert, status, write_line
 from parity.base.display import code_span, visible
 from parity.model.findings import Finding
-from parity.report.model import Report, Table
+from parity.report.model import Report, Table, by_case
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]~$|@#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)")
 _MOST_FINDINGS = 100
@@ -17,7 +17,7 @@ _MOST_WARNINGS = 30
 _MOST_ROWS = 60
 # GitHub drops a step summary of more than 1 MiB.
 _SUMMARY_FINDINGS, _SUMMARY_ROWS = 60, 300
-_MOST_ANNOTATIONS = 50  # GitHub shows no more for a job
+_MOST_ANNOTATIONS = 10  # GitHub shows no more errors for a step
 
 
 def markdown_text(text: str) -> str:
@@ -105,13 +105,18 @@ def _escaped(text: str, also: str = "") -> str:
     text = inert(text).replace("%", "%25")
     for character in also:
         text = text.replace(character, f"%{ord(character):02X}")
-    return text.replace("::", ":\\:")
+    return text
 
 
 def annotate(report: Report) -> None:
     workspace = Path(os.environ.get("GITHUB_WORKSPACE") or Path.cwd()).resolve()
     lines = {row.case: row.line for row in report.rows}
-    for finding in report.findings[:_MOST_ANNOTATIONS]:
+    # One for each case before a second for any, and the last says how many are left out.
+    firsts = [findings[0] for findings in by_case(report.findings).values()]
+    shown = report.findings
+    if len(shown) > _MOST_ANNOTATIONS:
+        shown = list(dict.fromkeys([*firsts, *shown]))[: _MOST_ANNOTATIONS - 1]
+    for finding in shown:
         properties = {}
         if report.source and (source := report.source.resolve()).is_relative_to(workspace):
             properties["file"] = source.relative_to(workspace).as_posix()
@@ -119,6 +124,8 @@ def annotate(report: Report) -> None:
         properties["title"] = f"{report.task} {finding.case}".strip()
         listed = ",".join(f"{key}={_escaped(value, ':,')}" for key, value in properties.items())
         write_line(f"::error {listed}::{_escaped(finding.message)}", sys.stdout)
+    if hidden := len(report.findings) - len(shown):
+        write_line(f"::error::And {hidden:,} more findings, which the log lists.", sys.stdout)
 
 
 def append_summary(report: Report, path: str) -> None:

@@ -2,9 +2,10 @@
 
 import itertools
 import os
+import re
 import shutil
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from threading import Event, Lock
@@ -14,25 +15,51 @@ from msgspec.structs import replace
 
 from parity.base import jsontext, platforms
 from parity.base.commandline import join
+from parity.base.console import tidying
 from parity.base.display import quote
 from parity.base.errors import ParityError
+from parity.base.files import is_name
 from parity.base.jsontext import JsonError
+from parity.base.secrets import SECRETS
 from parity.drivers import driver_for
 from parity.hosts.native import Host
 from parity.model.artifact import Data, Raw, Record
-from parity.model.case import NO_FIXTURE, SANDBOX_FOLDERS, Case, fill, variable, variables_in
+from parity.model.case import (
+    NO_FIXTURE,
+    SANDBOX_FOLDERS,
+    VERSION,
+    Case,
+    fill,
+    variable,
+    variables_in,
+)
 from parity.observe.documents import find_documents, find_json
 from parity.observe.output import decode
-from parity.process.child import execute
+from parity.process.child import LEFT_A_CHILD, Child, execute
 from parity.process.launch import Finished, Launch, Problem, exit_or_outcome
-from parity.process.leftovers import end_strays, private_folder
-from parity.run.sandbox import Environments, Inputs, Sandbox
-from parity.run.secrets import Secrets
+from parity.process.leftovers import end_strays, newest_pid, private_folder
+from parity.run.sandbox import APP_DATA, Environments, Inputs, Sandbox, mask_folder, walk
 from parity.suite.model import Suite
 from parity.targets.model import Target
 
 _KEPT_OF_A_FLOOD = 2**20
 _UNOBSERVED: dict[str, Any] = {"stdout_normalized": "", "stderr_normalized": "", "comparable": {}}
+
+
+class _Stage:
+    """A sandbox in use: its names, its placeholders' values, and what still runs in it."""
+
+    def __init__(self, sandbox: Sandbox, paths: dict[str, list[str]], values: dict[str, str]):
+        self.sandbox, self.paths, self.values = sandbox, paths, values
+        self.survivors, self.has_started = ExitStack(), False
+        self._after_pid = newest_pid()
+
+    def end_processes(self) -> bool:
+        """Whether any had left its command's tree."""
+        with tidying("end a case's processes"):
+            self.survivors.close()
+        started, self.has_started = self.has_started, False
+        return started and end_strays(self.sandbox.root, self._after_pid)
 
 
 class Runner:
@@ -42,7 +69,6 @@ class Runner:
         self, suite: Suite, host: Host, target: Target, scratch: str, keep_in: Path | None
     ) -> None:
         self.suite, self.host, self.target = suite, host, target
-        self.secrets = Secrets.of(suite)
         self.stop = Event()
         self.version = ""
         self.inputs: Mapping[str, Inputs] = {}
@@ -57,55 +83,61 @@ class Runner:
         self._built: dict[str, Sandbox | Problem] = {}
 
     def run_group(self, cases: Sequence[Case]) -> Generator[Record, None, None]:
-        """Run the cases in order, in one sandbox."""
-        sandbox = self._new_sandbox()
-        try:
-            paths = self._spellings(sandbox)
-            values = self._values(paths)
+        """Run the cases in order, in one sandbox. What they leave running ends after the last."""
+        family = platforms.family(self.host.platform)
+        last = next((case for case in reversed(cases) if case.runs_on(family)), None)
+        name = cases[0].chain if is_name(cases[0].chain) else cases[0].id
+        with self._stage(keep_as=name) as stage:
             filled = False
             for case in cases:
-                if not case.runs_on(platforms.family(self.host.platform)):
+                if not case.runs_on(family):
                     yield self._record(case, Finished("skipped"), {})
                     continue
-                obstacle = None if filled else self._fill(sandbox, cases[0])
+                obstacle = None if filled else self._fill(stage.sandbox, cases[0])
                 filled = obstacle is None
-                finished = self._run_case(case, sandbox, values, obstacle)
+                finished = self._run_case(case, stage, obstacle)
+                if case is last and stage.end_processes() and finished.outcome == "exited":
+                    finished = finished._replace(
+                        notes=(*dict.fromkeys((*finished.notes, LEFT_A_CHILD)),)
+                    )
                 files = None
                 if finished.outcome == "exited":
                     problems = list(finished.problems)
-                    values |= self._captured(case, finished.stdout, problems)
-                    files = self._pinned_files(case, sandbox, problems)
+                    stage.values.update(self._captured(case, finished.stdout, problems))
+                    files = self._pinned_files(case, stage.sandbox, problems)
                     finished = finished._replace(problems=tuple(problems))
-                yield self._record(case, finished, paths, files)
-        finally:
-            self._dispose(sandbox, cases[0].chain or cases[0].id)
+                yield self._record(case, finished, stage.paths, files)
 
     @contextmanager
     def staged(self, case: Case) -> Iterator[tuple[Launch, dict[str, str]]]:
         """A ready sandbox for another program to start the case in, and its placeholders."""
-        sandbox = self._new_sandbox()
-        try:
-            values = self._values(self._spellings(sandbox))
-            if obstacle := self._fill(sandbox, case) or self._prepare(case, sandbox, values):
+        with self._stage() as stage:
+            if obstacle := self._fill(stage.sandbox, case) or self._prepare(case, stage):
                 raise ParityError(f"{self.suite.path}: case {case.id!r}: {obstacle.text}.")
-            yield self._launch(case, case.args, sandbox, values), values
+            try:
+                yield self._launch(case, case.args, stage), stage.values
+            finally:
+                end_strays(stage.sandbox.root)
+
+    @contextmanager
+    def _stage(self, keep_as: str = "") -> Iterator[_Stage]:
+        stage = self._new_stage()
+        try:
+            yield stage
         finally:
-            end_strays(sandbox.root)
-            self._dispose(sandbox, case.id)
+            stage.end_processes()
+            self._dispose(stage.sandbox, keep_as)
 
-    def _new_sandbox(self) -> Sandbox:
-        # A fixed width, because a path's length can shift a table's columns.
-        return Sandbox(f"{self._scratch}{os.sep}{next(self._numbers):06d}")
-
-    def _spellings(self, sandbox: Sandbox) -> dict[str, list[str]]:
+    def _new_stage(self) -> _Stage:
+        name = f"{next(self._numbers):06d}"  # one width, because a path's length can shift a table
         separator = "\\" if self._windows else "/"
-        name = os.path.basename(sandbox.root)
         roots = [scratch + separator + name for scratch in self._scratch_spellings]
-        inside = {k: [r + separator + f for r in roots] for k, f in SANDBOX_FOLDERS.items()}
-        return inside | {"<SANDBOX>": roots} | self._outside_spellings
-
-    def _values(self, paths: Mapping[str, list[str]]) -> dict[str, str]:
-        return {name: known[0] for name, known in paths.items()} | {"<VERSION>": self.version}
+        paths = {k: [r + separator + f for r in roots] for k, f in SANDBOX_FOLDERS.items()}
+        for key, folder in APP_DATA.items() if self._windows else ():
+            paths[key] += [f"{home}\\AppData\\{folder}" for home in paths["<HOME>"]]
+        paths |= {"<SANDBOX>": roots} | self._outside_spellings
+        values = {key: known[0] for key, known in paths.items()} | {VERSION: self.version}
+        return _Stage(Sandbox(self._scratch + os.sep + name), paths, values)
 
     def _fill(self, sandbox: Sandbox, case: Case) -> Problem | None:
         """Copy the fixture in. Returns what went wrong, if anything did."""
@@ -124,67 +156,84 @@ class Runner:
     def _built_fixture(self, name: str) -> Sandbox | Problem:
         with self._lock:
             if name not in self._built:
-                sandbox = self._new_sandbox()
+                stage, spec = self._new_stage(), self.suite.file.fixtures[name]
                 if (folder := self.suite.fixture_folder(name)).is_dir():
-                    sandbox.copy_fixture(folder)
-                spec = self.suite.file.fixtures[name]
+                    stage.sandbox.copy_fixture(folder)
                 builder = replace(self.suite.bare_case, before=spec.build, timeout=spec.timeout)
-                problem = self._prepare(builder, sandbox, self._values(self._spellings(sandbox)))
+                try:
+                    problem = self._prepare(builder, stage)
+                finally:
+                    stage.end_processes()
+                stage.sandbox.unlink_app_data()  # each copy needs links of its own
                 if problem:
-                    problem = problem._replace(
-                        text=f"building the fixture {name!r}: {problem.text}"
+                    problem = Problem(
+                        problem.kind, f"building the fixture {name!r}: {problem.text}"
                     )
-                self._built[name] = problem or sandbox
+                self._built[name] = problem or stage.sandbox
             return self._built[name]
 
-    def _prepare(self, case: Case, sandbox: Sandbox, values: Mapping[str, str]) -> Problem | None:
+    def _prepare(self, case: Case, stage: _Stage) -> Problem | None:
         """Write the case's files and run its `before` commands."""
         for name in self.target.home_links:
-            sandbox.link_from_real_home(name)
+            stage.sandbox.link_from_real_home(name)
+        if self._windows:
+            stage.sandbox.link_app_data()
         for path, text in case.files.items():
             try:
-                sandbox.write(path, fill(text, values))
+                stage.sandbox.write(path, fill(text, stage.values))
             except OSError as error:
                 return Problem("set_up", f"cannot write {path}: {error.strerror}")
         for args in case.before:
-            done = execute(self._launch(case, args, sandbox, values), start=self.host.start)
+            done = self._execute(self._launch(case, args, stage), Child.run_to_end, stage)
             if done.exit_code != 0:
-                ending = exit_or_outcome(done.outcome, done.exit_code)
-                said = self.secrets.in_bytes(done.stderr or done.stdout).decode(errors="replace")
-                detail = "; ".join(done.reasons) or quote(said.strip())
-                text = f"before `{join(args)}` failed ({ending.replace('_', ' ')}): {detail}"
+                ending = exit_or_outcome(done.outcome, done.exit_code).replace("_", " ")
+                said = SECRETS.in_bytes(
+                    done.stderr or done.stdout, cut_short=done.outcome != "exited"
+                )
+                detail = "; ".join(done.reasons) or quote(decode(said).strip())
+                text = f"before `{join(SECRETS.in_json(args))}` failed ({ending}): {detail}"
                 return Problem(done.problems[0].kind if done.problems else "set_up", text)
         return None
 
-    def _run_case(
-        self, case: Case, sandbox: Sandbox, values: Mapping[str, str], obstacle: Problem | None
-    ) -> Finished:
+    def _run_case(self, case: Case, stage: _Stage, obstacle: Problem | None) -> Finished:
         for name in map(variable, variables_in(case)) if case.chain else ():
-            if name not in values:
+            if name not in stage.values:
                 obstacle = obstacle or Problem("set_up", f"no earlier step captured {name}")
-        if obstacle := obstacle or self._prepare(case, sandbox, values):
+        if obstacle := obstacle or self._prepare(case, stage):
             return Finished("not_started", problems=(obstacle,))
         driver = driver_for(case)
         driver.load()
-        talk = partial(driver.talk, case=case, values=values, mask=self.secrets.in_text)
-        return execute(self._launch(case, case.args, sandbox, values), talk, self.host.start)
+        talk = partial(driver.talk, case=case, values=stage.values)
+        return self._execute(self._launch(case, case.args, stage), talk, stage)
 
-    def _launch(
-        self, case: Case, args: Sequence[str], sandbox: Sandbox, values: Mapping[str, str]
-    ) -> Launch:
-        argv = [*self.target.argv, *(fill(arg, values) for arg in args)]
-        cwd = sandbox.folders.get(case.cwd) or str(sandbox.locate(case.cwd, self._outside))
-        env, most = self._environments.of(case, values), self.suite.file.limits.stream_bytes
-        return Launch(argv, cwd, env, case.timeout, most, self.stop)
+    def _execute(
+        self, launch: Launch, talk: Callable[[Child], Finished], stage: _Stage
+    ) -> Finished:
+        stage.has_started = True
+        return execute(launch, talk, self.host.start, stage.survivors)
+
+    def _launch(self, case: Case, args: Sequence[str], stage: _Stage) -> Launch:
+        argv = [*self.target.argv, *(fill(arg, stage.values) for arg in args)]
+        cwd = stage.sandbox.folders.get(case.cwd) or stage.sandbox.locate(case.cwd, self._outside)
+        env, most = self._environments.of(case, stage.values), self.suite.file.limits.stream_bytes
+        SECRETS.learn((n, env.get(n.upper() if self._windows else n)) for n in case.secret_env)
+        return Launch(argv, str(cwd), env, case.timeout, most, self.stop)
 
     def _captured(self, case: Case, stdout: bytes, problems: list[Problem]) -> dict[str, str]:
         """The first match of each path, for later steps. One that finds nothing is a problem."""
         if not case.capture:
             return {}
+        depth = self.suite.file.limits.json_depth
         try:
-            spans = find_documents(decode(stdout), case.json, self.suite.file.limits.json_depth)
-        except JsonError as error:
-            problems.append(Problem("result", f"nothing could be captured: stdout {error}"))
+            spans = find_documents(decode(stdout), case.json, depth)
+        except JsonError:
+            # The error quotes a piece of the text, which could be a piece of a secret.
+            reason = "is not JSON"
+            try:
+                find_documents(decode(SECRETS.in_bytes(stdout)), case.json, depth)
+            except JsonError as error:
+                reason = str(error)
+            problems.append(Problem("result", f"nothing could be captured: stdout {reason}"))
             return {}
         document = [value for value, _ in spans] if case.json == "lines" else spans[0][0]
         values = {}
@@ -210,8 +259,8 @@ class Runner:
         except OSError as error:
             problems.append(Problem("result", f"cannot pin the files it left: {error.strerror}"))
             return None
-        mask = self.secrets.in_bytes
-        return {decode(mask(os.fsencode(name))): Data.of(mask(data)) for name, data in left.items()}
+        mask = SECRETS.in_bytes
+        return {decode(mask(os.fsencode(name))): Data.of(data) for name, data in left.items()}
 
     def _record(
         self,
@@ -220,41 +269,66 @@ class Runner:
         paths: dict[str, list[str]],
         files: dict[str, Data] | None = None,
     ) -> Record:
-        streams = [self.secrets.in_bytes(data) for data in (finished.stdout, finished.stderr)]
-        if finished.outcome == "output_limit":
-            # The limit may have cut through a secret, so the very end goes too.
-            cut = self.secrets.longest
-            streams = [data[: min(_KEPT_OF_A_FLOOD, max(0, len(data) - cut))] for data in streams]
-        problems = self.secrets.in_json(finished.reasons)
+        streams = finished.stdout, finished.stderr
+        if (
+            finished.outcome == "output_limit"
+        ):  # masked before it is cut, which could halve a secret
+            stdout, stderr = (SECRETS.in_bytes(data, cut_short=True) for data in streams)
+            streams = stdout[:_KEPT_OF_A_FLOOD], stderr[:_KEPT_OF_A_FLOOD]
         input_digest, fixture_digest = self.inputs.get(case.id, (None, None))
-        return Record(
+        record = Record(
             id=case.id,
-            args=self.secrets.in_json(case.args),
+            args=case.args,
             exit_code=finished.exit_code,
             outcome=finished.outcome,
             signal=finished.signal,
             **_UNOBSERVED,
             cause=finished.problems[0].kind if finished.problems else None,
             notes=list(finished.notes),
+            hints=self._hints(case),
             duration_ms=round(finished.seconds * 1000, 1),
             input_digest=input_digest,
             fixture_digest=fixture_digest,
-            raw=Raw(Data.of(streams[0]), Data.of(streams[1]), paths, files, problems),
+            raw=Raw(Data.of(streams[0]), Data.of(streams[1]), paths, files, finished.reasons),
         )
+        return masked(record)
+
+    def _hints(self, case: Case) -> list[str]:
+        if not self.host.emulator:
+            return []
+        folder = self.suite.fixture_folder(case.fixture)
+        paths = (
+            [(name, path.is_symlink()) for name, path in walk(folder)] if folder.is_dir() else []
+        )
+        paths += [(re.sub("^<([A-Z]+)>", r"@\1", name), False) for name in case.files]
+        reason = self.host.cannot_reproduce(paths)
+        return [f"has files that cannot be given as they are: {reason}"] if reason else []
 
     def _dispose(self, sandbox: Sandbox, name: str) -> None:
-        try:
-            if self._keep_in and not self.stop.is_set():
-                self.secrets.in_folder(Path(sandbox.root))
+        with suppress(OSError, RecursionError):  # open_runner then removes what is left
+            if self._keep_in and name and not self.stop.is_set():
+                mask_folder(Path(sandbox.root))
                 self._keep_in.mkdir(parents=True, exist_ok=True)
                 kept = self._keep_in / name
-                if kept.exists():  # a repeated run
+                if os.path.lexists(kept):  # a repeated run
                     kept = self._keep_in / f"{name}.{os.path.basename(sandbox.root)}"
                 shutil.move(sandbox.root, kept)
             else:
                 sandbox.remove()
-        except OSError:
-            pass  # a stray may hold it; open_runner ends those and then removes what is left
+
+
+def masked(record: Record) -> Record:
+    """A record that has not been observed yet, without the secrets that are known by now."""
+    if not SECRETS or (raw := record.raw) is None:
+        return record
+
+    def mask(data: Data, cut_short: bool = False) -> Data:
+        return Data.of(SECRETS.in_bytes(data.to_bytes(), cut_short=cut_short))
+
+    stdout, stderr = (mask(data, record.outcome != "exited") for data in (raw.stdout, raw.stderr))
+    files = raw.files and {SECRETS.in_text(name): mask(data) for name, data in raw.files.items()}
+    raw = Raw(stdout, stderr, raw.paths, files, SECRETS.in_json(raw.problems))
+    return replace(record, args=SECRETS.in_json(record.args), raw=raw)
 
 
 @contextmanager
@@ -262,5 +336,11 @@ def open_runner(
     suite: Suite, host: Host, target: Target, keep_in: Path | None = None
 ) -> Iterator[Runner]:
     """A runner that leaves no process and no sandbox behind, however the run ends."""
-    with private_folder(host.scratch_parent()) as scratch:
-        yield Runner(suite, host, target, str(scratch), keep_in)
+    known = len(SECRETS)
+    with private_folder(*host.scratch_place()) as scratch:
+        try:
+            yield Runner(suite, host, target, str(scratch), keep_in)
+        finally:
+            if keep_in and keep_in.exists() and len(SECRETS) > known:
+                with tidying(f"mask the secrets in {keep_in}"):
+                    mask_folder(keep_in)

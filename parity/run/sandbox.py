@@ -1,23 +1,26 @@
 """What a case is given: its private folders, its environment, and one digest of all that."""
 
-import contextlib
 import hashlib
 import json
 import os
+import re
 import shutil
+import stat
+import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from parity.base.files import remove_tree
+from parity.base.files import is_real_folder, remove_tree
+from parity.base.secrets import MASK, SECRETS
 from parity.model.case import NO_FIXTURE, SANDBOX_FOLDERS, Case, fill
 from parity.process.launch import MARKER
-from parity.run.secrets import Secrets
 from parity.suite.model import Suite
-from parity.targets.model import Target
+from parity.targets.model import CODE_PATHS, Target
 
 # Git keeps no empty folder and editors leave litter, so these are no part of a fixture.
 _NOT_FIXTURE = (".gitkeep", ".DS_Store", "Thumbs.db")
@@ -26,7 +29,7 @@ _ALLOWED = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 _ALLOWED_ON_WINDOWS = (
     "PATH", "PATHEXT", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "OS",
     "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS", "PROGRAMDATA", "PROGRAMFILES",
-    "PROGRAMFILES(X86)",
+    "PROGRAMFILES(X86)", "USERNAME",
 )  # fmt: skip
 _PRIVATE = {
     MARKER: "<SANDBOX>",
@@ -38,6 +41,8 @@ _PRIVATE = {
     "TEMP": "<TEMP>",
     "TMP": "<TEMP>",
 }
+# Windows finds these from the home, and not by their variables.
+APP_DATA = {"<CONFIG>": "Roaming", "<CACHE>": "Local"}
 _PRIVATE_ON_WINDOWS = {"USERPROFILE": "<HOME>", "APPDATA": "<CONFIG>", "LOCALAPPDATA": "<CACHE>"}
 # These only say which cases run and how a result is read. Any other key is an input.
 _READING_KEYS = (
@@ -66,10 +71,38 @@ class Sandbox:
                 _copy(fixture / name, folder)
 
     def link_from_real_home(self, name: str) -> None:
+        self._link(name, Path.home() / name)
+
+    def link_app_data(self) -> None:
+        for key, name in APP_DATA.items():
+            self._link(f"AppData/{name}", Path(self.folders[key]))
+
+    def unlink_app_data(self) -> None:
+        for link in (Path(self.folders["<HOME>"], "AppData", name) for name in APP_DATA.values()):
+            with suppress(OSError):
+                if not is_real_folder(self._inside(link.parent) / link.name):
+                    link.unlink()
+
+    def _link(self, name: str, folder: Path) -> None:
         link = Path(self.folders["<HOME>"], name)
-        link.parent.mkdir(parents=True, exist_ok=True)
-        with contextlib.suppress(OSError):  # Windows may not allow links, or a fixture came first
-            link.symlink_to(Path.home() / name, target_is_directory=True)
+        with suppress(OSError):  # a fixture or an earlier step came first
+            self._inside(link.parent).mkdir(parents=True, exist_ok=True)
+            if sys.platform == "win32":
+                import _winapi
+
+                _winapi.CreateJunction(str(folder), str(link))  # a link would need a privilege
+            elif folder.is_relative_to(self.root):  # relative, so that it holds in a kept sandbox
+                link.symlink_to(os.path.relpath(folder, link.parent))
+            else:
+                link.symlink_to(folder)
+
+    def _inside(self, path: Path) -> Path:
+        """Where the path leads, unless a link takes it out of the sandbox."""
+        real = Path(os.path.realpath(path))
+        parent, name = os.path.split(self.root)
+        if not real.is_relative_to(Path(os.path.realpath(parent), name)):
+            raise OSError(0, "a link leads from there out of the sandbox")
+        return real
 
     def copy_sandbox(self, other: "Sandbox") -> None:
         shutil.copytree(other.root, self.root, symlinks=True, dirs_exist_ok=True)
@@ -81,14 +114,14 @@ class Sandbox:
         return Path(known[head], rest) if head in known else Path(self.folders["<TMPDIR>"], path)
 
     def write(self, path: str, text: str) -> None:
-        file = self.locate(path)
+        file = self._inside(self.locate(path))
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(text.encode())
+        _rewrite(file, text.encode())
 
     def files_left(self, max_bytes: int) -> dict[str, bytes]:
         """The working folder's content. A name that ends in a slash is an empty folder."""
         found: dict[str, bytes] = {}
-        for name, path in _walk(Path(self.folders["<TMPDIR>"])):
+        for name, path in walk(self._inside(Path(self.folders["<TMPDIR>"]))):
             if path.is_symlink():
                 found[name] = b"-> " + os.fsencode(os.readlink(path))
             elif path.is_dir():
@@ -104,10 +137,49 @@ class Sandbox:
 
     def remove(self) -> None:
         try:
+            if not is_real_folder(self.root):
+                raise NotADirectoryError
             for folder in (*self.folders.values(), self.root):
                 os.rmdir(folder)  # most cases leave nothing, and this is many times faster
         except OSError:
             remove_tree(self.root)
+
+
+def _rewrite(file: Path, data: bytes) -> None:
+    """As a new file: the old one may be a hard link to somebody's own, or a pipe."""
+    mode = None
+    with suppress(FileNotFoundError):
+        mode = stat.S_IMODE(file.lstat().st_mode)
+        file.unlink()
+    file.write_bytes(data)
+    if mode is not None:
+        file.chmod(mode)
+
+
+def mask_folder(folder: Path) -> None:
+    """Mask secrets in every file, name and link under it. Nothing that it links to is touched."""
+    if not (SECRETS and is_real_folder(folder)):
+        return
+    folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
+    for path in list(folder.iterdir()):
+        if path.is_symlink():
+            if (masked := _masked_name(leads_to := os.readlink(path))) != leads_to:
+                path.unlink()
+                path.symlink_to(masked)
+        elif path.is_dir():
+            mask_folder(path)
+        elif path.is_file() and (data := SECRETS.in_bytes(held := path.read_bytes())) != held:
+            _rewrite(path, data)
+        if (name := _masked_name(path.name)) != path.name:
+            while os.path.lexists(folder / name):
+                name += "_"
+            path.rename(folder / name)
+
+
+def _masked_name(name: str) -> str:
+    """Without the characters of a mask that Windows refuses in a name."""
+    masked = os.fsdecode(SECRETS.in_bytes(os.fsencode(name)))
+    return name if masked == name else re.sub(MASK, lambda m: m[0][1:-1].replace(":", "-"), masked)
 
 
 def _copy(source: Path, destination: str, skip_at_top: tuple[str, ...] = ()) -> None:
@@ -119,17 +191,17 @@ def _copy(source: Path, destination: str, skip_at_top: tuple[str, ...] = ()) -> 
     os.chmod(destination, 0o755)  # copytree hands on the mode of a read-only install
 
 
-def _walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
+def walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
     for path in sorted(folder.iterdir(), key=lambda entry: entry.name):
         yield prefix + path.name, path
         if path.is_dir() and not path.is_symlink():
-            yield from _walk(path, f"{prefix}{path.name}/")
+            yield from walk(path, f"{prefix}{path.name}/")
 
 
 def fixture_digest(fixture: Path) -> str:
     """`A-B`, where A ignores line endings and B does not, so compare can tell which differs."""
     folded, exact = hashlib.sha256(), hashlib.sha256()
-    for name, path in _walk(fixture):
+    for name, path in walk(fixture):
         if path.is_file() and path.name not in _NOT_FIXTURE:
             data = os.fsencode(name) + b"\0" + path.read_bytes() + b"\0"
             folded.update(data.replace(b"\r\n", b"\n"))
@@ -139,7 +211,7 @@ def fixture_digest(fixture: Path) -> str:
 
 class Environments:
     def __init__(self, caller: Mapping[str, str], target: Target, *, windows: bool) -> None:
-        self._windows = windows
+        self._windows, self._is_elsewhere = windows, target.is_elsewhere
         self._caller = self._folded(caller)
         allowed = _ALLOWED_ON_WINDOWS if windows else _ALLOWED
         self._base = {name: self._caller[name] for name in allowed if name in self._caller}
@@ -159,8 +231,16 @@ class Environments:
             self._base
             | {name: values[placeholder] for name, placeholder in self._private.items()}
             | {name: self._caller[name] for name in passed if name in self._caller}
-            | self._folded({name: fill(value, values) for name, value in case.env.items()})
+            | self._folded({name: fill(value, values) for name, value in self._declared(case)})
         )
+
+    def _declared(self, case: Case) -> Iterator[tuple[str, str]]:
+        for name, value in case.env.items():
+            if self._is_elsewhere and name in CODE_PATHS and "<ROOT>" in value:
+                value = re.sub(r"<ROOT>[^:;]*[:;]?", "", value).rstrip(":;")
+                if not value:
+                    continue
+            yield name, value
 
 
 class Inputs(NamedTuple):
@@ -170,14 +250,14 @@ class Inputs(NamedTuple):
 
 def inputs_of(suite: Suite, cases: Sequence[Case]) -> dict[str, Inputs]:
     """By case. A step of a chain also has the steps before it as its set-up."""
-    mask = Secrets.of(suite).in_json  # a digest of a weak secret would give it away
     fixtures = {name: _fixture(suite, name) for name in {case.fixture for case in cases}}
     chains: dict[str, str] = {}
     found = {}
     for case in cases:
         files, recipe = fixtures[case.fixture]
         given = [to_builtins(replace(case, **_NOT_INPUTS)), recipe, chains.get(case.chain)]
-        text = json.dumps([mask(given), files], sort_keys=True)
+        # Masked, because the digest of a weak secret would give it away.
+        text = json.dumps([SECRETS.in_json(given), files], sort_keys=True)
         found[case.id] = Inputs(hashlib.sha256(text.encode()).hexdigest()[:32], files)
         if case.chain:
             chains[case.chain] = found[case.id].digest

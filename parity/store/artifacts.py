@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +11,17 @@ import msgspec
 from msgspec.structs import replace
 
 from parity.base import jsontext
+from parity.base.cache import digest
 from parity.base.errors import ParityError
 from parity.base.files import read_saved, write_atomic
+from parity.base.trees import state_of
 from parity.model.artifact import (
     FORMAT_VERSION,
     SCHEMA_VERSION,
     Artifact,
+    Data,
+    ProjectState,
+    Raw,
     Record,
     Writer,
     case_keys,
@@ -24,8 +29,10 @@ from parity.model.artifact import (
 )
 from parity.model.case import Case
 from parity.store import node_collector
+from parity.suite.project import Project
 
 PARTIAL_SUFFIX = ".partial.json"
+_SUPERSEDED = ".superseded"
 _SIZE_VARIABLE = "PARITY_MAX_ARTIFACT_BYTES"
 
 
@@ -33,13 +40,13 @@ class NotAnArtifact(ParityError):
     """Well-formed JSON of some other kind."""
 
 
-def _check_size(size: int, path: Path) -> None:
+def check_size(size: int, what: str) -> None:
     limit = os.environ.get(_SIZE_VARIABLE) or str(2**30)
     if not limit.isdecimal():
         raise ParityError(f"{_SIZE_VARIABLE}={limit!r} is not a number of bytes.")
     if size > int(limit):
         raise ParityError(
-            f"the artifact {path} is {size:,} bytes, over the limit of {int(limit):,}. "
+            f"{what} is {size:,} bytes, over the limit of {int(limit):,}. "
             f"Raise it with {_SIZE_VARIABLE}."
         )
 
@@ -58,13 +65,45 @@ def document_of(artifact: Artifact) -> dict[str, Any]:
 
 def write_artifact(path: Path, artifact: Artifact) -> None:
     data = jsontext.dump(document_of(artifact), indent=True)
-    _check_size(len(data), path)
+    check_size(len(data), f"the artifact {path}")
     write_atomic(path, data)
+    restore(path)
 
 
-def read_artifact(path: Path) -> Artifact:
+def supersede(path: Path) -> bool:
+    """Mark an artifact as outdated by a run that has begun, and say if it was not yet.
+
+    The mark is a file beside it, so the artifact stays whole.
+    """
+    if not looks_like_artifact(path) or _is_superseded(path):
+        return False
+    write_atomic(Path(f"{path}{_SUPERSEDED}"), _identity(path))
+    return True
+
+
+def restore(path: Path) -> None:
+    Path(f"{path}{_SUPERSEDED}").unlink(missing_ok=True)
+
+
+def _is_superseded(path: Path) -> bool:
+    mark = Path(f"{path}{_SUPERSEDED}")
+    return mark.is_file() and path.is_file() and mark.read_bytes() == _identity(path)
+
+
+def _identity(path: Path) -> bytes:
+    """Its start holds its run id, so a mark does not apply to a file that is put in its place."""
+    with path.open("rb") as file:
+        return digest(file.read(4096)).encode()
+
+
+def read_artifact(path: Path, *, even_superseded: bool = False) -> Artifact:
+    if _is_superseded(path) and not even_superseded:
+        raise ParityError(
+            f"the artifact {path} is from before a `collect` that did not finish. Collect it "
+            f"again, or delete {path.name}{_SUPERSEDED} to use it as it is."
+        )
     if path.is_file():
-        _check_size(path.stat().st_size, path)
+        check_size(path.stat().st_size, f"the artifact {path}")
     try:
         document = jsontext.parse(read_saved(path, "artifact").text)
     except jsontext.JsonError as error:
@@ -138,7 +177,10 @@ class Source(NamedTuple):
 def read_source(path: Path, label: str = "") -> Source:
     artifact = read_artifact(path)
     for record in artifact.records:  # diagnosis only, and most of a large artifact's memory
-        record.raw = None
+        printed = record.raw and {
+            name: record.raw.paths.get(name, [""]) for name in record.paths_printed
+        }
+        record.raw = Raw(Data(), Data(), printed) if printed else None
         record.stdout_normalized = ""
     return Source(path, artifact, label)
 
@@ -209,7 +251,7 @@ def join_shards(label: str, parts: Sequence[tuple[Path, Artifact]]) -> Artifact:
         if _run_of(part) != _run_of(first):
             raise ParityError(
                 f"{first_path} and {path} are shards of different runs of {label}: their count, "
-                "cases, rules or build differ. Remove the stale one."
+                "cases, rules, commit or uncommitted changes differ. Remove the stale one."
             )
         if (index := part.shard.index) in seen:
             raise ParityError(
@@ -237,5 +279,18 @@ def join_shards(label: str, parts: Sequence[tuple[Path, Artifact]]) -> Artifact:
 
 def _run_of(part: Artifact) -> object:
     assert part.shard
-    build = part.target and (part.target.kind, part.target.commit, part.target.version)
+    build = part.target and (part.target.kind, part.target.version, part.origin)
     return part.suite, part.platform_name, part.policy, part.shard.count, part.shard.plan, build
+
+
+def project_state(project: Project) -> ProjectState | None:
+    state = state_of(project.root, looks_like_artifact)
+    return state and ProjectState(state.commit, state.changes, state.untracked)
+
+
+def behind_the_tree(project: Project, sides: Mapping[str, Artifact]) -> Iterator[str]:
+    """A warning for the artifacts that are not of the project as it is now."""
+    states = {side: (a.project.commit, a.project.changes) for side, a in sides.items() if a.project}
+    now = project_state(project) if states else None
+    if now and (older := [s for s, state in states.items() if state != (now.commit, now.changes)]):
+        yield f"{', '.join(older)}: collected from another state of the project than it is in now"

@@ -1,7 +1,7 @@
 """Golden files: a case's exact result as text. Any two results that differ have different texts."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -106,11 +106,17 @@ class Goldens:
         saved = read_saved(path, "golden") if path.is_file() else SavedText("")
         write_atomic(path, saved.encode(render(actual).replace("\n", saved.newline)))
 
-    def orphans(self) -> list[Path]:
-        """Files that no declared case has, on any platform."""
-        cases = [case for case in self.suite.cases if case.golden != "none"]
-        declared = {self.suite.golden_path(case, name) for case in cases for name in FAMILIES}
-        folders = [self.suite.golden_folder / name for name in ("", *FAMILIES)]
+    def orphans(self, suites: Sequence[Suite]) -> list[Path]:
+        """Files that no case of these suites has, on any platform."""
+        declared = {
+            folder / name / f"{case.id}.golden"
+            for suite in suites
+            for folder in [suite.golden_folder.resolve()]
+            for case in suite.cases
+            if case.golden != "none"
+            for name in (FAMILIES if case.golden == "per-platform" else [""])
+        }
+        folders = [self.suite.golden_folder.resolve() / name for name in ("", *FAMILIES)]
         found = {path for folder in folders for path in folder.glob("*.golden")}
         # Where names ignore case, a file may be a declared one under another spelling.
         twins = {str(path).lower(): path for path in declared if path.exists()}

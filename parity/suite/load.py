@@ -1,7 +1,10 @@
 """Reading a suite file into the list of runs that it declares."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +12,21 @@ from msgspec.structs import replace
 
 from parity.base.errors import ParityError, suggestion
 from parity.base.files import check_name, is_name, read_text
-from parity.base.tomlkeys import convert, parse_toml, read_toml
-from parity.expectations import CaseKeys
-from parity.model.case import Case, Sweep, fill_all, variable
+from parity.base.secrets import SECRETS
+from parity.base.tomlkeys import convert, parse_toml
+from parity.expectations import EXPECTATIONS, CaseKeys
+from parity.model.case import Case, Sweep, fill_all, used_in, variable
 from parity.suite.model import FORMAT_VERSION, Origin, Suite, SuiteFile
-from parity.suite.project import SUITE_FILE
+from parity.suite.project import SUITE_FILE, Project, find_project, locate_suite, suites_in
 from parity.suite.validate import validate
 
 _MERGED_TABLES = ("env", "files", "expect", "mcp", "per_format")
+_TOML_TOKEN = re.compile(
+    r"""(?P<header>^[ \t]*\[\[[ \t]*(?:case|"case"|'case')[ \t]*\]\](?=[ \t]*(?:#|$)))|#[^\n]*"""
+    r'|"""(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^"\\])*"'
+    r"|'''.*?'{3,5}|'[^']*'",
+    re.MULTILINE | re.DOTALL,
+)
 _JOINED_LISTS = ("pass_env", "secret_env")
 
 
@@ -39,10 +49,13 @@ def load_suite(path: Path, overrides: Mapping[str, str] | None = None) -> Suite:
                 f"--var {name}: {path} has no such variable. {suggestion(name, file.vars)}"
             )
     file = replace(file, vars=file.vars | dict(overrides or {}))
+    captured: dict[str, set[str]] = {}  # by chain
     suite = Suite(_name(path, file.name), path, file, [], {}, _bare_case(file))
+    _learn_secrets(suite.bare_case)
     for declared, line in zip(file.case, _case_lines(text, len(file.case)), strict=True):
         where = f"{path}:{line}: case {declared.get('id', '(no id)')!r}"
-        for case in _expand(suite, declared, where, dict(overrides or {})):
+        for case in _expand(suite, declared, where, dict(overrides or {}), captured):
+            captured.setdefault(case.chain, set()).update(case.capture)
             suite.cases.append(case)
             suite.origins[case.id] = Origin(declared["id"], line)
             if len(suite.cases) > file.limits.cases:
@@ -55,7 +68,28 @@ def load_suite(path: Path, overrides: Mapping[str, str] | None = None) -> Suite:
 
 def suite_name(path: Path) -> str:
     """The name alone, for a task that needs none of the cases."""
-    return _name(path, str(read_toml(path, "suite").get("name", "")))
+    text = read_text(path, "suite")
+    may_name = re.search(r"^\W*name\W*=", text, re.MULTILINE)  # parsing a long suite takes a while
+    return _name(path, str(parse_toml(text, path).get("name", "")) if may_name else "")
+
+
+def artifact_folders(wanted: str | None) -> list[Path]:
+    """Where this suite's artifacts are; where its name cannot be read, wherever they could be."""
+    try:
+        project = find_project()
+    except ParityError:
+        folders = (folder / ".parity/artifacts" for folder in (Path.cwd(), *Path.cwd().parents))
+        return [
+            each for folder in islice(filter(Path.is_dir, folders), 1) for each in folder.iterdir()
+        ]
+    try:
+        return [project.artifacts(suite_name(locate_suite(project, wanted)))]
+    except ParityError:
+        readable = set()
+        for path in suites_in(project.cases).values():
+            with suppress(ParityError):
+                readable.add(suite_name(path))
+        return [folder for folder in project.artifacts("").glob("*") if folder.name not in readable]
 
 
 def _name(path: Path, declared: str) -> str:
@@ -74,9 +108,13 @@ def _bare_case(file: SuiteFile) -> Case:
 
 
 def _case_lines(text: str, count: int) -> list[int]:
-    header = re.compile(r"\s*\[\[\s*case\s*\]\]")
-    lines = [number for number, line in enumerate(text.split("\n"), 1) if header.match(line)]
-    return lines if len(lines) == count else [1] * count  # tomllib keeps no positions
+    """tomllib keeps no positions, so this finds the headers that are in no string or comment."""
+    lines, line, position = [], 1, 0
+    for token in _TOML_TOKEN.finditer(text):
+        if token["header"]:
+            line, position = line + text.count("\n", position, token.start()), token.start()
+            lines.append(line)
+    return lines if len(lines) == count else [1] * count  # an inline array has no headers
 
 
 def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
@@ -86,15 +124,24 @@ def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
             merged[key] = base[key] | over[key]
         elif key in _JOINED_LISTS and isinstance(over[key], list):
             merged[key] = base[key] + over[key]
+    for each in EXPECTATIONS if "expect" in base and isinstance(over.get("expect"), dict) else ():
+        taken_back = each.key in over["expect"] and over["expect"][each.key] == each.blank
+        if taken_back and base["expect"].get(each.key):
+            del merged["expect"][each.key]
     return merged
 
 
 def _expand(
-    suite: Suite, declared: dict[str, Any], where: str, overrides: dict[str, str]
+    suite: Suite,
+    declared: dict[str, Any],
+    where: str,
+    overrides: dict[str, str],
+    captured: Mapping[str, set[str]],
 ) -> Iterator[Case]:
     table = _merge({key: v for key, v in suite.file.defaults.items() if key != "id"}, declared)
     case = _case(table, where)
     check_name(case.id, f"{where}: the id")
+    _learn_secrets(case)
     for name in (*case.formats, *case.per_format):
         if name not in suite.file.formats:
             raise ParityError(
@@ -105,15 +152,18 @@ def _expand(
     if not (case.formats or case.sweep or suite.file.vars):
         yield case
         return
-    values = {variable(name): value for name, value in suite.file.vars.items()}
-    for name in _captured_before(suite, case):
-        values.pop(variable(name), None)
-    for suffix, swept in _sweep_values(suite, case.sweep, overrides):
+    taken = captured.get(case.chain, ()) if case.chain else ()  # an earlier step gives their values
+    values = {variable(name): value for name, value in suite.file.vars.items() if name not in taken}
+    for number, (suffix, swept) in enumerate(_sweep_values(suite, case.sweep, overrides), 1):
         for name in case.formats or [""]:
             variant = _merge(table, case.per_format.get(name, {}))
             run = _case(fill_all(variant, values | swept), where)
             front = fill_all(suite.file.formats.get(name, []), values | swept)
-            run_id = ".".join(filter(None, (case.id, suffix, name)))
+            _learn_secrets(run)
+            is_secret = SECRETS.in_json(swept) != swept  # an id becomes a file's name
+            run_id = ".".join(
+                filter(None, (case.id, f"secret-{number}" if is_secret else suffix, name))
+            )
             yield replace(run, id=run_id, args=[*front, *run.args])
 
 
@@ -122,9 +172,10 @@ def _case(table: dict[str, Any], where: str) -> Case:
     return convert(table, Case, where)
 
 
-def _captured_before(suite: Suite, case: Case) -> list[str]:
-    steps = [step for step in suite.cases if step.chain == case.chain] if case.chain else []
-    return [name for step in steps for name in step.capture]
+def _learn_secrets(case: Case) -> None:
+    """Before anything can be printed. A value with a placeholder is learnt when the case runs."""
+    SECRETS.learn((name, os.environ.get(name)) for name in case.secret_env)
+    SECRETS.learn((n, v) for n, v in case.env.items() if n in case.secret_env and not used_in(v))
 
 
 def _sweep_values(
@@ -146,3 +197,18 @@ def _sweep_values(
             suffix = f"{re.sub(r'[^A-Za-z0-9]+', '_', value)[:40]}-{number}"
         taken.add(suffix.lower())
         yield suffix, {variable(sweep.var): value}
+
+
+def neighbours(project: Project, suite: Suite) -> Iterator[Suite]:
+    """The other suites that could keep their goldens in this one's folder."""
+    beside = suite.golden_folder.resolve().parent
+    paths = [*project.cases.glob("*/*.toml"), *suite.folder.parent.glob("*/*.toml")]
+    paths += [*suite.folder.parent.glob("*.toml"), *beside.glob("*.toml"), *beside.glob("*/*.toml")]
+    for path in sorted(
+        {path.resolve() for path in paths if path.is_file()} - {suite.path.resolve()}
+    ):
+        # By its text, so that a suite that is broken just now is not taken for some other file.
+        text = path.read_bytes().replace(b"\0", b"")
+        shares = path.parent == beside or re.search(rb"\bfolder\W*=", text)
+        if shares and re.search(rb"\[\[\W*case\W*\]\]|(?m:^case\s*=)", text):
+            yield load_suite(path)

@@ -64,7 +64,7 @@ class TargetSpec(Keys, frozen=True):
     build: Annotated[list[str], doc("The command that builds a checkout that is not Node's.")] = []
     package: Annotated[str, doc("An npm package to install and run, as `--package` does.")] = ""
     bin: Annotated[str, doc("Which of a package's commands to run.")] = ""
-    node: Annotated[str, doc("The Node range to provide, where the target names none.")] = ""
+    node: Annotated[str, doc("The Node range to provide, in place of `engines.node`.")] = ""
     stand_in: Annotated[str, doc("An imitation of the CLI, for projects that opt in.")] = ""
     version_args: Annotated[tuple[str, ...], doc("Arguments that print the version.")] = (
         "--version",
@@ -153,6 +153,10 @@ class Suite(NamedTuple):
     @property
     def golden_folder(self) -> Path:
         return self.folder / self.file.golden.folder
+
+    @property
+    def has_goldens(self) -> bool:
+        return any(self.golden_folder.rglob("*.golden"))
 
     @property
     def policy(self) -> Policy:

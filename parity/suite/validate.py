@@ -1,7 +1,6 @@
 """Refusing suites that are well typed but cannot mean what their author intended."""
 
 import itertools
-import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
@@ -9,6 +8,7 @@ from msgspec import json
 
 from parity.base.errors import ParityError, suggestion
 from parity.base.files import check_name
+from parity.base.regexes import compiled, regex_problem
 from parity.base.tomlkeys import json_problems
 from parity.drivers import driver_for
 from parity.expectations import stated
@@ -50,7 +50,7 @@ def _suite_problems(suite: Suite) -> Iterator[str]:
     if file.errors:
         if file.errors.pattern:
             yield from _regex_problems("errors.pattern", file.errors.pattern)
-            if not re.compile(file.errors.pattern).groups:
+            if not compiled(file.errors.pattern).groups:
                 yield "errors.pattern has no group. Put the code's part in parentheses."
         yield from _json_path_problems("errors.json_path", file.errors.json_path)
     for noise in file.noise:
@@ -59,7 +59,7 @@ def _suite_problems(suite: Suite) -> Iterator[str]:
         if bool(rule.pattern) == bool(rule.json_path):
             yield "each [[redact]] takes either a pattern or a json_path."
         if rule.pattern:
-            yield from _regex_problems("redact.pattern", rule.pattern)
+            yield from _regex_problems("redact.pattern", rule.pattern, empty="")
         yield from _json_path_problems("redact.json_path", rule.json_path)
         for glob in rule.cases:
             if not any(fnmatchcase(case.id, glob) for case in suite.cases):
@@ -131,12 +131,11 @@ def _chain_problems(suite: Suite) -> Iterator[str]:
             yield f"case {case.id!r} follows the live step {live[case.chain]!r}. Mark it live too."
 
 
-def _regex_problems(key: str, pattern: str) -> Iterator[str]:
-    try:
-        if re.compile(pattern).search("") and key != "redact.pattern":
-            yield f"{key} {pattern!r} matches an empty line. Make it more specific."
-    except re.error as error:
-        yield f"{key} {pattern!r} is not a regular expression: {error}."
+def _regex_problems(key: str, pattern: str, empty: str = "line") -> Iterator[str]:
+    if problem := regex_problem(pattern):
+        yield f"{key} {pattern!r} {problem}."
+    elif empty and compiled(pattern).search(""):
+        yield f"{key} {pattern!r} matches an empty {empty}. Make it more specific."
 
 
 def _json_path_problems(key: str, path: str) -> Iterator[str]:
@@ -186,8 +185,4 @@ def _agent_case_problems(case: AgentCase) -> Iterator[str]:
         if json.encode(call) in map(json.encode, case.calls[:position]):
             yield "a call is listed twice, and one call would meet both. Remove one."
     for pattern in case.answer:
-        try:
-            if re.search(pattern, ""):
-                yield f"answer {pattern!r} matches an empty answer. Make it more specific."
-        except re.error as error:
-            yield f"answer {pattern!r} is not a regular expression: {error}."
+        yield from _regex_problems("answer", pattern, "answer")

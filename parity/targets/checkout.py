@@ -1,55 +1,25 @@
-"""A source checkout: the state of its files, building it once for each state, and older ones."""
+"""A source checkout: building it once for each state of its files, and having an older one."""
 
 import json
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from parity.base import git
 from parity.base.cache import cache_root, digest, locked
+from parity.base.clones import check_out
 from parity.base.errors import ParityError
-from parity.base.files import remove_tree, write_atomic
+from parity.base.files import write_atomic
+from parity.base.trees import content_of, ignored_in, source_stamps
+from parity.process.leftovers import private_folder
 from parity.targets.model import Build
 
-_NEVER_SOURCE = {".git", ".nox", ".parity", ".venv", "__pycache__", "node_modules"}
 PREPARE = "PARITY_PREPARE"  # set by the sessions and the gate
 
 
-class TreeState(NamedTuple):
-    fingerprint: str
-    outputs: list[str]  # ignored files and folders, which a build probably made
-    commit: str | None = None
-    dirty: bool = False
-
-
-def tree_state(folder: Path) -> TreeState:
-    # HEAD:./ fails for a folder that some enclosing repository does not track.
-    heads = git.ask(folder, "rev-parse", "HEAD", "HEAD:./", "--show-toplevel")
-    if heads is None:
-        modules = ["node_modules"] if (folder / "node_modules").is_dir() else []
-        return TreeState(digest(_stats(folder)), modules)
-    commit, tree, top = heads.split("\n", 2)
-    flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
-    entries = [e for e in git.run(folder, "status", *flags, "--", ".").split("\0") if e]
-    changed = [e for e in entries if e[0] != "!" and _NEVER_SOURCE.isdisjoint(e[3:].split("/"))]
-    ignored = [os.path.relpath(Path(top, e[3:]), folder.resolve()) for e in entries if e[0] == "!"]
-    outputs = [name for name in ignored if not name.startswith(".parity")]
-    fingerprint = digest(tree, [(entry[3:], _stats(Path(top, entry[3:]))) for entry in changed])
-    return TreeState(fingerprint, outputs, commit, any(entry[0] != "?" for entry in changed))
-
-
-def _stats(path: Path) -> object:
-    try:
-        if path.is_dir() and not path.is_symlink():
-            names = sorted(set(os.listdir(path)) - _NEVER_SOURCE)
-            return [(name, _stats(path / name)) for name in names]
-        status = path.lstat()
-    except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns
+_OUTPUT = "made by the build"
 
 
 def _stamp_path(folder: Path) -> Path:
@@ -61,30 +31,38 @@ def preparing_is_wanted(folder: Path, entry: Path) -> bool:
     return bool(os.environ.get(PREPARE)) or not entry.exists() or _stamp_path(folder).exists()
 
 
-def build_if_stale(folder: Path, product: Path, build: Build) -> TreeState:
+def build_if_stale(folder: Path, product: Path, build: Build) -> None:
     """Build unless this recipe has built these very files, and its outputs are still there."""
     path = _stamp_path(folder)
 
-    def stamp(state: TreeState) -> str:
+    def stamp(files: Mapping[str, str]) -> str:
         made = product.stat().st_mtime_ns if product.exists() else None
-        return digest(state.fingerprint, build.recipe, made)
+        return digest(sorted(files.items()), build.recipe, made)
 
-    def is_fresh(state: TreeState) -> bool:
-        try:
+    with locked(path):
+        last: dict[str, Any] = {}
+        with suppress(OSError, ValueError):
             last = json.loads(path.read_bytes())
-            return last["stamp"] == stamp(state) and set(last["outputs"]) <= set(state.outputs)
-        except (OSError, ValueError, KeyError):
-            return False
-
-    if not is_fresh(state := tree_state(folder)):
-        with locked(path):
-            if not is_fresh(state := tree_state(folder)):
-                write_atomic(path, b"{}")  # a build that fails half way must not look fresh
-                build.run()
-                state = tree_state(folder)
-                record = {"stamp": stamp(state), "outputs": state.outputs}
-                write_atomic(path, json.dumps(record).encode())
-    return state
+        before, in_git = source_stamps(folder)
+        if last.get("stamp") == stamp(before) and all(
+            (folder / n).exists() for n in last["outputs"]
+        ):
+            return
+        known = last.get("written", {})
+        write_atomic(path, json.dumps({"written": known}).encode())  # a failed build is not fresh
+        build.run()
+        after, _ = source_stamps(folder)
+        # A source that changed meanwhile may be the user's edit, which the build has missed. It
+        # counts as the build's own only once a second build has written the same.
+        written = {}
+        for name in {name for name, _ in before.items() ^ after.items()}:
+            created = name not in before and (not in_git or name == str(product.resolve()))
+            is_output = created or known.get(name) == _OUTPUT
+            written[name] = _OUTPUT if is_output else content_of(Path(name))
+        settled = all(held in (_OUTPUT, known.get(name)) for name, held in written.items())
+        outputs = {name: held for name, held in known.items() if held == _OUTPUT and name in after}
+        record = {"written": outputs | written, "outputs": ignored_in(folder)}
+        write_atomic(path, json.dumps(record | {"stamp": settled and stamp(after)}).encode())
 
 
 @contextmanager
@@ -96,14 +74,7 @@ def checkout_of(ref: str, folder: Path) -> Iterator[Path]:
     commit = git.commit_of(folder, ref)
     if commit is None:
         raise ParityError(f"--compare-ref {ref!r} is not a commit in {folder}. Fetch it first.")
-    parent = Path(os.path.realpath(tempfile.mkdtemp(prefix="parity-ref-")))
-    tree = parent / "tree"
-    try:
-        no_hooks = f"core.hooksPath={parent / 'no-hooks'}"
-        git.run(folder, "-c", no_hooks, "worktree", "add", "--detach", str(tree), commit)
-        if (tree / ".gitmodules").exists():
-            git.run(tree, "submodule", "update", "--init", "--recursive")
+    top = Path(git.run(folder, "rev-parse", "--show-toplevel"))
+    with private_folder() as parent:
+        check_out(top, commit, tree := parent.resolve() / "tree", inside)
         yield tree / inside
-    finally:
-        remove_tree(parent)
-        git.ask(folder, "worktree", "remove", "--force", str(tree))

@@ -5,8 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from parity.base.trees import TreeState
 from parity.model.artifact import TargetKind, VersionSource
 from parity.suite.model import TargetSpec
+
+# Variables that tell an interpreter where to load code from.
+CODE_PATHS = (
+    "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "LUA_PATH", "CLASSPATH", "PATH",
+    "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH",
+)  # fmt: skip
 
 
 class Interpreter(NamedTuple):
@@ -31,8 +38,8 @@ class Target:
     path_first: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     home_links: tuple[str, ...] = ()  # folders of the real home that a shim cannot start without
-    commit: str | None = None
-    dirty: bool = False
+    is_elsewhere: bool = False  # another build, which must load no code from under <ROOT>
+    tree: TreeState | None = None  # of the repository that it is built from
 
     @property
     def folders(self) -> dict[str, Path]:

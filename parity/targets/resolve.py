@@ -10,12 +10,13 @@ from parity.base import commandline
 from parity.base.commandline import join
 from parity.base.errors import ParityError
 from parity.base.flags import as_words
+from parity.base.trees import state_of
 from parity.suite import stand_in
 from parity.suite.model import Suite
 from parity.suite.project import Project, SuiteName
-from parity.targets.checkout import TreeState, build_if_stale, preparing_is_wanted, tree_state
+from parity.targets.checkout import build_if_stale, preparing_is_wanted
 from parity.targets.command import command_target
-from parity.targets.model import Target
+from parity.targets.model import CODE_PATHS, Target
 from parity.targets.runtimes import RUNTIMES
 from parity.targets.tools import find_executable
 
@@ -93,7 +94,9 @@ def from_command_line(project: Project, suite: Suite, line: str) -> Target:
     command = [os.path.abspath(line)] if os.path.isfile(line) else commandline.split(line)
     if not command or not command[0]:
         raise ParityError(f"{line!r} names no command.")
-    target = command_target(Target("command", tuple(command), project.root), Path.cwd())
+    target = command_target(
+        Target("command", tuple(command), project.root), Path.cwd(), suite.file.target
+    )
     imitated = stand_in.is_named(suite, target.argv)
     return replace(target, kind="stand-in") if imitated else _with_commit(target)
 
@@ -101,16 +104,16 @@ def from_command_line(project: Project, suite: Suite, line: str) -> Target:
 def _with_commit(target: Target) -> Target:
     """A command that lives in the project is built from the project's commit."""
     files = [Path(word) for word in target.argv[:2] if os.path.isabs(word)]
-    if target.installed or not any(file.is_relative_to(target.root) for file in files):
-        return target
-    state = tree_state(target.root) if (target.root / ".git").exists() else TreeState("", [])
-    return replace(target, commit=state.commit, dirty=state.dirty)
+    inside = target.entry or any(file.is_relative_to(target.root) for file in files)
+    state = state_of(target.root) if inside and (target.entry or not target.installed) else None
+    return replace(target, tree=state) if state and state.tracks_folder else target
 
 
 def from_package(project: Project, suite: Suite, package: str) -> Target:
     spec = suite.file.target
     entry = next(filter(None, (each.install(package, spec, project.root) for each in RUNTIMES)))
-    return command_target(Target("package", (str(entry),), project.root), entry.parent, spec)
+    installed = Target("package", (str(entry),), project.root, is_elsewhere=True)
+    return command_target(installed, entry.parent, spec)
 
 
 def from_checkout(project: Project, suite: Suite, folder: Path, *, prepare: bool = False) -> Target:
@@ -118,19 +121,24 @@ def from_checkout(project: Project, suite: Suite, folder: Path, *, prepare: bool
     if not folder.is_dir():
         raise ParityError(f"the checkout {folder} is not a folder.")
     declared = (str(found) for each in RUNTIMES if (found := each.entry_of(folder, spec)))
-    if not (command := _command_in(folder, project, suite) or list(islice(declared, 1))):
+    command = _command_in(folder, project, suite) or list(islice(declared, 1))
+    if not command and spec.command and borrows_the_source(suite):  # such as `python -m tool`
+        target = command_target(Target("checkout", tuple(spec.command), folder), suite.folder, spec)
+        return replace(target, tree=state_of(folder))
+    if not command:
         raise ParityError(f"{suite.path} does not say what to run in {folder}. Set target.entry.")
     entry = Path(next(word for word in command if Path(word).is_relative_to(folder)))
     target = Target("checkout", tuple(command), folder, entry)
     wanted = spec.build or prepare or preparing_is_wanted(folder, entry)
     build = next(filter(None, (each.build_of(target, spec) for each in RUNTIMES if wanted)), None)
-    state = build_if_stale(folder, entry, build) if build else tree_state(folder)
+    if build:
+        build_if_stale(folder, entry, build)
     if not (entry.is_file() or find_executable(str(entry))):
         raise ParityError(
             f"the checkout {folder} has no {entry.relative_to(folder).as_posix()}. Name the "
             f"checkout's root folder, or mend [target] in {suite.path}."
         )
-    return replace(command_target(target, folder, spec), commit=state.commit, dirty=state.dirty)
+    return _with_commit(command_target(target, folder, spec))
 
 
 def _command_in(checkout: Path, project: Project, suite: Suite) -> list[str] | None:
@@ -145,3 +153,9 @@ def _command_in(checkout: Path, project: Project, suite: Suite) -> list[str] | N
         ours = ("/" in word or path.is_file()) and word[0] != "-" and path.is_relative_to(root)
         command.append(str(checkout / path.relative_to(root)) if ours else word)
     return command if command != spec.command else None
+
+
+def borrows_the_source(suite: Suite) -> list[str]:
+    """The variables by which a case has the CLI load its code from under <ROOT>."""
+    cases = (*suite.cases, suite.bare_case)
+    return sorted({n for c in cases for n, v in c.env.items() if n in CODE_PATHS and "<ROOT>" in v})

@@ -1,9 +1,11 @@
 """Running set-up programs, such as package managers and builds, in the caller's environment."""
 
+import json
 import os
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from parity.base import git
@@ -64,3 +66,23 @@ def run_tool(
             "\n  ".join([f"`{join(argv)}` failed in {folder} ({ending}).", *done.reasons, *said])
         )
     return done.stdout.decode(errors="replace")
+
+
+def in_borrowed_environment() -> bool:
+    """Whether pre-commit made this environment for the hook, without the project's packages."""
+    with suppress(OSError, ValueError):
+        state = json.loads(Path(sys.prefix, ".install_state_v1").read_bytes())
+        return not state.get("additional_dependencies")
+    return Path(sys.prefix, ".install_state_v2").exists()
+
+
+def users_path() -> str:
+    own = os.path.normcase(os.path.dirname(sys.executable))
+    folders = search_path().split(os.pathsep)
+    return os.pathsep.join(folder for folder in folders if os.path.normcase(folder) != own)
+
+
+def users_python() -> str:
+    """This interpreter, unless it is not the one that the user runs the project with."""
+    names = ("python3", "python")[sys.platform == "win32" :] if in_borrowed_environment() else ()
+    return next(filter(None, (find_executable(n, users_path()) for n in names)), sys.executable)

@@ -184,3 +184,39 @@ def test_a_schema_accepts_a_float_printed_with_spare_digits(space):
     schema = {"items": {"type": "number", "multipleOf": 0.1, "maximum": 0.1}}
     space.suite(case("a", "out('[0.10000000000000001]')", expect={"stdout_schema": schema}))
     space.collect()[0].expect(0)
+
+
+def test_an_include_may_touch_the_blank_space_that_was_printed(space):
+    code = r"out('  --help\r\nName: \r\ndone\r\n')"
+    space.suite(
+        case(
+            "edges", code, expect={"stdout_includes": ["  --help", "done\n", "Name: ", "Name:\nd"]}
+        ),
+        case("absent", code, expect={"stdout_includes": ["   --help", "done\n\n", "help "]}),
+    )
+    space.collect()[0].expect(1, "1 of 2 cases held, 3 findings")
+
+
+def test_an_empty_json_text_only_takes_back_a_default(space):
+    empty = case("a", "out('2')", expect={"stdout_json_text": ""})
+    space.suite(empty)
+    space.parity("collect").expect(2, "expect.stdout_json_text is empty")
+    space.suite("[defaults]\nexpect.stdout_json_text = '1'", empty)
+    space.parity("collect").expect(0)
+
+
+def test_binary_output_that_no_artifact_could_hold_is_refused_by_name(space):
+    space.suite(case("a", r"out(b'\x80' * 100_000)"))
+    limit = {"PARITY_MAX_ARTIFACT_BYTES": "1000000"}
+    space.parity("collect", env=limit).expect(2, "100,000 bytes that are not UTF-8", *limit)
+
+
+def test_a_finding_says_where_our_own_set_up_could_be_its_cause(space):
+    (space.temp / "package.json").write_text("{}")
+    cut = "out(env['PARITY_SANDBOX'][:-10] + '...')"
+    space.suite(case("a", cut))
+    assert "warning" not in space.parity("collect").expect(0).text
+    space.suite(case("a", cut, expect={"stdout_exact": "x"}))
+    space.parity("collect").expect(
+        1, "package.json lies above", "only a piece of its sandbox's path"
+    )

@@ -156,3 +156,10 @@ def test_the_suite_names_the_fallback_code_for_the_node_collectors_files(space):
     for platform in "darwin", "win32":
         node_collector_file(space, f"theirs/{platform}.json", platform, "boom", code="GENERIC")
     space.parity("compare", "--dir", "theirs").expect(0, "fallback code GENERIC")
+
+
+def test_a_difference_in_padding_is_traced_to_the_folders_length(space):
+    for name, platform, folder in ("mac", "darwin", "/t/w"), ("linux", "linux", "/t/longer"):
+        printed = ran(f"{'WHERE':{len(folder)}} x\n{folder} y", paths={"<TMPDIR>": [folder]})
+        save(space, f"sides/{name}.json", platform, FINE | {"a": printed})
+    compare(space).expect(1, "a prints <TMPDIR>, whose length differs (linux=9 macos=4)")

@@ -1,7 +1,8 @@
 import json
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
+from hypothesis import strategies as st
 
 from parity.base.jsontext import JsonError
 from parity.model.artifact import Counts
@@ -9,7 +10,7 @@ from parity.model.case import Case
 from parity.model.policy import NoiseRule, Policy, Redaction
 from parity.observe.output import Output, decode
 from parity.observe.paths import PathNames
-from tests.support.strategies import output_bytes
+from tests.support.strategies import output_bytes, undecoded
 
 WINDOWS_PATHS = {"<TMPDIR>": [r"C:\t\w", r"C:\LONGNA~1\w"], "<ROOT>": [r"C:\my app"]}
 HINT = "(Use `node --trace-warnings ...` to show where the warning was created)"
@@ -179,10 +180,9 @@ def test_a_redaction_keeps_to_its_stream_and_cases():
     assert output("ab", redact=rules).normalized() == "ab"
 
 
-@given(output_bytes, output_bytes)
-def test_different_bytes_decode_differently(left, right):
-    assume(left != right)
-    assert decode(left) != decode(right)
+@given(st.sampled_from([b"", b"\xff\xfe", b"\xfe\xff", b"\xff\xfe\0\0"]), output_bytes)
+def test_decoded_text_gives_back_its_bytes(mark, data):
+    assert undecoded(decode(mark + data)) == mark + data
 
 
 def test_a_bad_byte_differs_from_its_own_mark():
@@ -208,3 +208,34 @@ def test_a_platforms_conventions_never_change_normalized_text(data):
 def test_only_a_byte_order_mark_picks_a_codec():
     assert decode(b"a\0b\0") == "a\0b\0"
     assert decode(b"\xff\xfea\0b") == "⟦UTF-16-LE⟧\ufeffa⟦0x62⟧"
+
+
+@pytest.mark.parametrize(
+    ("folder", "printed", "expected"),
+    [
+        (r"C:\RUNNER~1\w", "file:///C:/RUNNER%7E1/w/a", "<TMPDIR>/a"),
+        (r"C:\RUNNER~1\w", "file:///c%3A/RUNNER~1/w/a", "<TMPDIR>/a"),
+        (r"C:\RUNNER~1\w", "x://?p=C%3A%5CRUNNER~1%5Cw%5Ca%5Cb&q", "x://?p=<TMPDIR>%2Fa%2Fb&q"),
+        ("/t/é (1)/w", "x://?p=%2Ft%2F%c3%a9%20(1)%2Fw%2Fa%2Fb&q", "x://?p=<TMPDIR>%2Fa%2Fb&q"),
+        ("/t/a&b", r'"/t/a\u0026b/c"', '"<TMPDIR>/c"'),
+        ("/t/w", "%2Ft%2Fwider %2Fother%2Ft%2Fw", "%2Ft%2Fwider %2Fother%2Ft%2Fw"),
+    ],
+)
+def test_a_path_is_found_however_it_is_percent_encoded(folder, printed, expected):
+    assert output(printed, {"<TMPDIR>": [folder]}).normalized() == expected
+
+
+def test_a_wrapped_path_is_replaced_and_keeps_its_line_break():
+    paths = {
+        "<TMPDIR>": ["/t/parity-abcdefgh/000001/work"],
+        "<SANDBOX>": ["/t/parity-abcdefgh/000001"],
+    }
+    printed = "│ in /t/parity-abc │\n│ defgh/000001/work/a │"
+    assert output(printed, paths).normalized() == "│ in <TMPDIR> │\n│ /a │"
+
+
+def test_embedded_json_is_found_after_any_number_of_log_prefixes():
+    log = '{"a": 1}\n' + "[1/3] [12:00] [2020-01-01] [007] working\n" * 5000
+    assert output(log + '{"rows": [1, 2]}', mode="embedded").json() == {"rows": [1, 2]}
+    with pytest.raises(JsonError, match="over 200 places"):
+        output('{"a": 1}' + '[1, "a" x]' * 201 + '{"rows": [1, 2]}', mode="embedded").json()

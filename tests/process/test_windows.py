@@ -126,3 +126,16 @@ def test_a_gate_step_that_is_a_batch_file_gets_its_arguments_intact(space):
     space.write("bin/judge.cmd", f'@"{sys.executable}" "{script}" %*\r\n')
     space.write("parity.toml", "check = [['bin/judge.cmd', 'a&rem'], ['bin/judge.cmd', '%OS%']]")
     space.parity("check").expect(1, "would change the '%'", "1 of 2 steps held")
+
+
+def test_a_python_script_with_a_shebang_and_no_suffix_runs(space):
+    space.write("bin/tool", "#!/usr/bin/env python3\nprint('ran')\n")
+    space.suite(case("a", expect={"stdout_exact": "ran"}), command=["../../bin/tool"])
+    space.parity("collect").expect(0)
+
+
+def test_the_home_has_its_application_folders_and_the_user_a_name(space):
+    code = "import getpass; getpass.getuser()\n"
+    code += "print(os.listdir(env['USERPROFILE'] + '/AppData/Roaming'))"
+    space.suite(case("a", code, files={"<CONFIG>/rc": ""}, expect={"stdout_exact": "['rc']"}))
+    space.parity("collect").expect(0)

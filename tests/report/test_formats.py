@@ -145,3 +145,11 @@ def test_a_reader_that_leaves_early_changes_neither_files_nor_exit_code(space):
         run.stdout.close()
         assert (run.stderr.read(), run.wait()) == (b"", 1)
     assert space.json("r.json")["checked"] is True
+
+
+def test_annotations_keep_their_text_and_fit_githubs_ten(space):
+    space.suite(*(case(f"c{n}", "err('std::io'); exit(1)") for n in range(12)))
+    lines = space.parity("collect", env={"GITHUB_ACTIONS": "true"}).expect(1).out.splitlines()
+    annotations = [line for line in lines if line.startswith("::error")]
+    assert ['"std::io"' in line for line in annotations] == [True] * 9 + [False]
+    assert "3 more findings" in annotations[-1]

@@ -107,3 +107,10 @@ def test_selection_brings_earlier_steps_and_leaves_live_cases_out(space):
 def test_utf_16_without_its_mark_is_refused_and_not_guessed_at(space):
     with pytest.raises(ParityError, match="starts with a NUL byte"):
         load_suite(space.write("suite.toml", case("a").encode("utf-16-le")))
+
+
+def test_a_header_inside_a_string_or_a_comment_moves_no_line(space):
+    text = '[[case]]\nid = "a"\nstdin = """\n[[case]]\n\\"""\n"""  # it\'s\n'
+    text += "[[case]]  # b\nid = 'b'\nstdin = '''\n[[case]]\n'''\n[[ 'case' ]]\nid = 'c'\n"
+    suite = load_suite(space.write("suite.toml", text))
+    assert [origin.line for origin in suite.origins.values()] == [1, 7, 12]

@@ -6,7 +6,7 @@ import pytest
 
 from parity.base.errors import ParityError
 from parity.targets.runtimes.node.manifest import Manifest
-from parity.targets.runtimes.node.packages import _best, fits, install_command
+from parity.targets.runtimes.node.packages import _best, _pnpm_line, fits, install_command
 from tests.support.workspace import case, needs_git, needs_node, toml
 
 PREPARE = {
@@ -111,3 +111,50 @@ def test_node_ranges():
 def test_the_provided_node_is_the_oldest_supported_line_that_fits(wanted, expected):
     published = ["18.1.0", "20.9.0", "22.9.0", "22.10.0", "23.0.0", "24.1.0", "26.0.0"]
     assert _best(published, [wanted]) == expected
+
+
+@needs_node
+def test_a_package_in_a_workspace_is_installed_from_the_workspaces_root(space):
+    space.write("mono/package.json", json.dumps({"workspaces": ["packages/*"]}))
+    space.write(
+        "mono/packages/lib/package.json", json.dumps({"name": "own-lib", "version": "1.0.0"})
+    )
+    space.write("mono/packages/lib/index.js", "module.exports = 'from its neighbour'")
+    manifest = {
+        "name": "cli",
+        "version": "1.0.0",
+        "bin": "cli.js",
+        "dependencies": {"own-lib": "*"},
+    }
+    space.write("mono/packages/cli/package.json", json.dumps(manifest))
+    space.write("mono/packages/cli/cli.js", "console.log(require('own-lib'))")
+    space.suite(case("a"), command=None)
+    result, _ = space.collect("--checkout", "mono/packages/cli", env=PREPARE)
+    result.expect(0, f"in {space.root / 'mono'}\n")
+    assert printed(space, "--checkout", "mono/packages/cli") == "from its neighbour"
+
+
+@pytest.mark.parametrize(
+    ("lock", "engines", "expected"),
+    [
+        ("'9.0'", "", "10"),
+        ("'9.0'", ">=9", "10"),
+        ("'9.0'", "9.x", "9"),
+        ("'6.0'", "", "8"),
+        ("5.4", "", "7"),
+    ],
+)
+def test_pnpms_version_follows_the_lock_file(space, monkeypatch, lock, engines, expected):
+    monkeypatch.setenv("PATH", str(space.temp))
+    space.write("pnpm-lock.yaml", f"lockfileVersion: {lock}\n")
+    assert _pnpm_line(Manifest(space.root, {"engines": {"pnpm": engines}}), []) == expected
+
+
+@needs_node
+@pytest.mark.parametrize("flags", [["--checkout", "app"], ["--cli-command", "app/cli.js"]], ids=str)
+def test_the_suites_node_wins_over_engines(space, flags):
+    manifest = {"name": "t", "version": "1.0.0", "bin": "cli.js", "engines": {"node": ">=999"}}
+    space.write("app/package.json", json.dumps(manifest))
+    space.write("app/cli.js", "console.log('ran')")
+    space.suite("[target]\nnode = '>=12'", case("a"), command=None)
+    assert printed(space, *flags) == "ran"

@@ -1,7 +1,7 @@
 """Asking an MCP server one thing over stdio, with the result of an ordinary command."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from threading import Lock
 
@@ -45,10 +45,8 @@ class McpDriver(Driver):
                     "'cli-smoke-parity[mcp]'`."
                 ) from None
 
-    def talk(
-        self, child: Child, case: Case, values: Mapping[str, str], mask: Callable[[str], str]
-    ) -> Finished:
-        return exchange(child, fill_all(case.mcp, values), mask)
+    def talk(self, child: Child, case: Case, values: Mapping[str, str]) -> Finished:
+        return exchange(child, fill_all(case.mcp, values))
 
     def explain_exit(self, record: Record) -> str:
         if record.exit_code not in (TOOL_ERROR, PROTOCOL_ERROR):
@@ -67,13 +65,11 @@ class McpDriver(Driver):
         return f"MCP {code_span(case.mcp.method or case.mcp.tool)}"
 
 
-def exchange(
-    server: Child, request: McpRequest, mask: Callable[[str], str], *, shut_down: bool = True
-) -> Finished:
+def exchange(server: Child, request: McpRequest, *, shut_down: bool = True) -> Finished:
     """The answer is on stdout. Where there is none, stdout is what the server wrote."""
     from parity.drivers.mcp.session import Breakdown, Wire, converse
 
-    wire = Wire(server, mask)
+    wire = Wire(server)
     try:
         given = converse(wire, request)
         stayed = shut_down and not wire.shut_down(request.shutdown_code)
@@ -81,4 +77,6 @@ def exchange(
         problem = Problem(breakdown.kind, str(breakdown))
         return Finished(*breakdown.ending, stdout=bytes(server.stdout), problems=(problem,))
     stdout = given.printed(wire.crlf_count)
-    return Finished("exited", given.exit_code, stdout=stdout, notes=(_STAYED,) * stayed)
+    return Finished(
+        "exited", given.exit_code, stdout=stdout, notes=(*wire.notes, *[_STAYED] * stayed)
+    )

@@ -3,7 +3,7 @@
 import json
 import logging
 import time
-from collections.abc import Callable
+from collections import deque
 from typing import Any
 
 import anyio
@@ -16,13 +16,16 @@ from pydantic import ValidationError
 from parity import __version__
 from parity.base import jsontext
 from parity.base.display import quote
+from parity.base.schemas import Schema, SchemaError
 from parity.drivers.mcp import answer
 from parity.drivers.mcp.answer import Answer
 from parity.model.case import McpRequest
+from parity.model.findings import MOST_PER_FIELD, Difference
 from parity.process.child import Child
 from parity.process.launch import Ending, ProblemKind
 
 _SHUTDOWN_SECONDS = 2  # as the SDK's own client allows
+_VERSION_WITH_BATCHES = "2025-03-26"
 _ABORTED = Ending("aborted")
 
 # What the SDK would log is a finding here, and must not reach the terminal unescaped.
@@ -41,11 +44,14 @@ class Breakdown(Exception):
 
 
 class Wire:
-    def __init__(self, server: Child, mask: Callable[[str], str]) -> None:
+    def __init__(self, server: Child) -> None:
         self.method = ""  # of the latest request
         self.response: dict[str, Any] = {}  # to that request, exactly as it was sent
-        self._server, self._mask = server, mask
+        self._server = server
+        self.notes: list[str] = []
         self._awaited: set[str] = set()
+        self._batched: deque[tuple[types.JSONRPCMessage, Any, bool]] = deque()
+        self._version: object = None  # of the protocol, once the server has named it
         self._parsed = self._searched = 0
         self._crlf_responses, self._any_crlf = 0, False
 
@@ -53,10 +59,6 @@ class Wire:
     def crlf_count(self) -> int:
         """Notifications come and go with timing, so together they count at most once."""
         return self._crlf_responses or int(self._any_crlf)
-
-    def quote(self, value: Any) -> str:
-        """Masked before it is cut, as a cut could leave half a secret."""
-        return quote(jsontext.map_strings(value, self._mask))
 
     def send(self, message: types.JSONRPCMessage) -> None:
         if isinstance(message, types.JSONRPCRequest):
@@ -71,7 +73,7 @@ class Wire:
         if self._server.timed_out:
             rest = self._server.stdout[self._parsed :]
             unended = b"\n" not in rest and rest.decode(errors="replace")
-            pending = f"; its stdout ends in {self.quote(unended)}, with no newline"
+            pending = f"; its stdout ends in {quote(unended)}, with no newline"
             problem = f"the server did not answer {self.method}{pending if unended else ''}"
             raise Breakdown(problem, Ending("timed_out"))
         if message := self._next_message():
@@ -116,40 +118,47 @@ class Wire:
         if ending.outcome != "exited":
             return Breakdown(f"the server died {when}", ending)
         rest = self._server.stdout[self._parsed :].decode(errors="replace")
-        last = f"; its stdout ends in {self.quote(rest)}, with no newline" if rest else ""
+        last = f"; its stdout ends in {quote(rest)}, with no newline" if rest else ""
         return Breakdown(f"the server exited with code {ending.exit_code} {when}{last}")
 
     def _next_message(self) -> types.JSONRPCMessage | None:
-        size = len(self._server.stdout)
-        end = self._server.stdout.find(b"\n", self._searched, size)
-        self._searched = size if end < 0 else end + 1
-        if end < 0:
-            return None
-        line, self._parsed = bytes(self._server.stdout[self._parsed : end]), end + 1
-        crlf = line.endswith(b"\r")
-        message, exact = self._parse(line.removesuffix(b"\r"))
+        if not self._batched:
+            size = len(self._server.stdout)
+            end = self._server.stdout.find(b"\n", self._searched, size)
+            self._searched = size if end < 0 else end + 1
+            if end < 0:
+                return None
+            line, self._parsed = bytes(self._server.stdout[self._parsed : end]), end + 1
+            frames = self._parse(line.removesuffix(b"\r"))
+            self._batched += [(*frame, line.endswith(b"\r")) for frame in frames]
+        message, exact, crlf = self._batched.popleft()
         self._any_crlf |= crlf
         if isinstance(message, types.JSONRPCResponse | types.JSONRPCError):
             if str(message.id) not in self._awaited:
-                raise Breakdown(f"the server answered no open request: {self.quote(exact)}")
+                raise Breakdown(f"the server answered no open request: {quote(exact)}")
             self.response = exact
+            if self.method == "initialize" and isinstance(result := exact.get("result"), dict):
+                self._version = result.get("protocolVersion")
             self._awaited.remove(str(message.id))
             self._crlf_responses += crlf
         return message
 
-    def _parse(self, line: bytes) -> tuple[types.JSONRPCMessage, Any]:
+    def _parse(self, line: bytes) -> list[tuple[types.JSONRPCMessage, Any]]:
         try:
             exact = jsontext.parse(line.decode())
             # The SDK gets plain floats; what is recorded keeps every digit.
             plain = json.loads(line)
-            return types.jsonrpc_message_adapter.validate_python(plain, by_name=False), exact
+            is_batch = self._version == _VERSION_WITH_BATCHES and isinstance(plain, list) and plain
+            pairs = zip(plain, exact, strict=True) if is_batch else [(plain, exact)]
+            validate = types.jsonrpc_message_adapter.validate_python
+            return [(validate(frame, by_name=False), as_sent) for frame, as_sent in pairs]
         except UnicodeDecodeError:
             kind = "is not UTF-8"
         except jsontext.JsonError as error:
             kind = "is not JSON-RPC" if error.kind in ("syntax", "trailing") else str(error)
         except ValueError:
             kind = "is not JSON-RPC"
-        shown = self.quote(line.decode(errors="backslashreplace"))
+        shown = quote(line.decode(errors="backslashreplace"))
         raise Breakdown(f"the server wrote a line to stdout that {kind}: {shown}")
 
 
@@ -203,7 +212,7 @@ async def _ask(session: ClientSession, wire: Wire, request: McpRequest) -> Answe
             raise Breakdown(
                 f"the server did not answer {wire.method}", Ending("timed_out")
             ) from None
-        refusal = wire.quote(wire.response.get("error", error.message))
+        refusal = quote(wire.response.get("error", error.message))
         kind: ProblemKind = "handshake" if wire.method == "initialize" else "protocol"
         raise Breakdown(f"the server refused {wire.method}: {refusal}", kind=kind) from None
     except ValidationError as error:
@@ -211,7 +220,7 @@ async def _ask(session: ClientSession, wire: Wire, request: McpRequest) -> Answe
         reason = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
     except RuntimeError as error:  # the SDK's word for an answer that it cannot accept
         reason = str(error).partition("\n")[0]
-    raise Breakdown(f"the server's answer to {wire.method} is not valid MCP: {wire.quote(reason)}")
+    raise Breakdown(f"the server's answer to {wire.method} is not valid MCP: {quote(reason)}")
 
 
 async def _pages(session: ClientSession, wire: Wire, method: str) -> list[dict[str, Any]]:
@@ -228,16 +237,34 @@ async def _pages(session: ClientSession, wire: Wire, method: str) -> list[dict[s
         if cursor is None:
             return pages
         if cursor in cursors:
-            raise Breakdown(f"the server repeats the cursor {wire.quote(cursor)} of {method}")
+            raise Breakdown(f"the server repeats the cursor {quote(cursor)} of {method}")
         cursors.add(cursor)
         params = types.PaginatedRequestParams(cursor=cursor)
 
 
 async def _call(session: ClientSession, wire: Wire, request: McpRequest) -> Answer:
-    # As an agent does. It also gives the SDK the output schemas, from every page.
+    # As an agent does. It also gives the output schemas, from every page.
     listed = answer.listing("tools/list", await _pages(session, wire, "tools/list"))
     result = await session.call_tool(request.tool, request.arguments)
     given = answer.tool_result(wire.response["result"])
-    if not result.is_error and any(t["name"] == request.tool for t in listed.document["tools"]):
-        await session.validate_tool_result(request.tool, result)
+    for tool in listed.document["tools"] if not result.is_error else ():
+        if tool["name"] == request.tool and tool.get("outputSchema") is not None:
+            _hold_to_schema(wire, tool["outputSchema"], given.document)
     return given
+
+
+def _hold_to_schema(wire: Wire, declared: Any, result: dict[str, Any]) -> None:
+    """Not by the SDK, whose regexes and multiples are Python's and not the specification's."""
+    invalid = "the server's answer to tools/call is not valid MCP"
+    if "structuredContent" not in result:
+        raise Breakdown(f"{invalid}: its tool has an outputSchema, and it has no structuredContent")
+    try:
+        breaches = Schema(declared).breaches(result["structuredContent"], MOST_PER_FIELD)
+    except SchemaError as error:
+        raise Breakdown(f"{invalid}: its outputSchema is unusable: {quote(str(error))}") from None
+    for keys, message, is_format in breaches:
+        place = Difference("structuredContent", {}, keys).path
+        if not is_format:
+            raise Breakdown(f"{invalid}: {place} breaks its outputSchema: {quote(message)}")
+        # The specification makes a format a remark, though some clients enforce it.
+        wire.notes.append(f"has a result whose {place} breaks its format: {quote(message)}")

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import sys
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import metadata, resources
 from pathlib import Path
@@ -16,6 +18,7 @@ from parity.base.tomlkeys import read_toml
 from parity.suite.project import Project
 from parity.targets.command import command_target
 from parity.targets.model import Target
+from parity.targets.runtimes.native import has_python_shebang
 from parity.targets.runtimes.node.manifest import is_node_script, read_manifest
 from parity.targets.tools import find_executable
 
@@ -34,7 +37,12 @@ from parity.sessions import register
 register()  # collect, compare, golden, check and the rest; `nox --list` shows them
 nox.options.sessions = ["check"]
 """
-_SET_UP_NODE = ("- uses: actions/setup-node@v4", "  with:", "    node-version: lts/*")
+_SET_UP_NODE = (
+    "- uses: actions/setup-node@v6",
+    "  with:",
+    "    node-version: lts/*",
+    "    package-manager-cache: false",
+)
 
 
 @dataclass
@@ -112,7 +120,8 @@ def _plain(project: Project, command: list[str]) -> Recipe:
     script = next((word for word in command[1:2] if "." in word and os.path.isfile(word)), first)
     recipe = Recipe(module.partition(".")[0] or Path(script).stem, {})
     package = (module or _script_module(root, first)).partition(".")[0]
-    if package or _PYTHON.fullmatch(first) or _is_python_script(Path(resolved.argv[0]), first):
+    is_script = first.endswith(".py") or has_python_shebang(Path(resolved.argv[0]))
+    if package or _PYTHON.fullmatch(first) or is_script:
         recipe.toolchain = "python"
     elif resolved.interpreter:
         recipe.toolchain = "node"
@@ -135,11 +144,6 @@ def _script_module(root: Path, name: str) -> str:
         if isinstance(entry := table.get("scripts", {}).get(name), str):
             return entry.partition(":")[0]
     return ""
-
-
-def _is_python_script(program: Path, name: str) -> bool:
-    with program.open("rb") as file:
-        return name.endswith(".py") or bool(re.match(rb"#!.*python", file.readline(300)))
 
 
 def _portable(project: Project, word: str, warnings: list[str], *, is_program: bool) -> str:
@@ -186,7 +190,9 @@ def git_source(origin: dict[str, object]) -> str | None:
     return f"git+{url.scheme}://{host}{url.path}@{vcs['commit_id']}{folder}"
 
 
-def workflow_text(recipe: Recipe, source: str | None, prefix: str, *, installable: bool) -> str:
+def workflow_text(
+    recipe: Recipe, source: str | None, prefix: str, *, installable: bool, python: str
+) -> str:
     """`prefix` leads from the repository's top to the project."""
     set_up = list(_SET_UP_NODE if recipe.toolchain == "node" else ())
     if recipe.toolchain == "python" and installable:
@@ -198,6 +204,7 @@ def workflow_text(recipe: Recipe, source: str | None, prefix: str, *, installabl
         if source
         else "EDIT: this tool is on no package index, so give its git URL here.",
         "SOURCE": source or UNKNOWN_SOURCE,
+        "PYTHON": python,
         "SUITE": recipe.name,
         "FOLDER": json.dumps(prefix.rstrip("/") or "."),
         "ARTIFACTS": json.dumps(f"{prefix}.parity/artifacts/{recipe.name}"),
@@ -205,3 +212,19 @@ def workflow_text(recipe: Recipe, source: str | None, prefix: str, *, installabl
     }
     template = resources.files(__package__).joinpath("workflow.yml").read_text(encoding="utf-8")
     return re.sub(r"%([A-Z_]+)%", lambda found: values[found[1]], template)
+
+
+def python_for(requires: str, warnings: list[str]) -> str:
+    """The version that runs `init`, unless the project's `requires-python` rules it out."""
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    own = f"3.{sys.version_info.minor}"
+    with suppress(InvalidSpecifier):
+        for version in own, *(f"3.{minor}" for minor in range(11, sys.version_info.minor + 5)):
+            if any(f"{version}.{patch}" in SpecifierSet(requires) for patch in (0, 99)):
+                return version
+    warnings.append(
+        f"the project needs Python {requires} and this tool 3.11 or later, so give each its own in "
+        "the workflow"
+    )
+    return own

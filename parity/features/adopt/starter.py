@@ -25,6 +25,8 @@ _ABSOLUTE_PATH = re.compile(r"(^|[\s'\"`(=\[])([A-Za-z]:)?/[\w.-]+/")
 _SYSTEM_WORDING = re.compile(r"no such file|the system cannot|\(os error", re.IGNORECASE)
 # Paths, versions and colour change from one machine or release to the next.
 _FICKLE = re.compile(r"(?<![\w<])/\w|\b[A-Za-z]:/|\d\.\d|\x1b")
+# Drawn in ASCII where the output's code page lacks these, and a column narrower on Windows.
+_BOX = re.compile("[\u2500-\u259f]+")
 _MOST_INCLUDES = 2
 _MOST_COLUMNS = 80
 
@@ -46,8 +48,8 @@ class Reply(NamedTuple):
 
     @property
     def portable(self) -> list[str]:
-        """The steady streams with neither a folder of this machine nor its system's wording."""
-        local = (_ABSOLUTE_PATH, _SYSTEM_WORDING)
+        """The steady streams with no folder of this machine, system wording or drawn box."""
+        local = (_ABSOLUTE_PATH, _SYSTEM_WORDING, _BOX)
         return [s for s in self.steady if not any(p.search(self.texts[s]) for p in local)]
 
     @property
@@ -111,8 +113,10 @@ def _includes(reply: Reply, telling: str) -> dict[str, Any]:
 
 def _opening(line: str) -> str:
     """Whole words, up to a column's padding or a message of the operating system."""
-    start = _SYSTEM_WORDING.split(line.strip().partition("  ")[0])[0].rstrip()
-    return start if len(start) <= _MOST_COLUMNS else start[:_MOST_COLUMNS].rpartition(" ")[0]
+    inside = next(filter(None, map(str.strip, _BOX.split(line))), "")
+    start = _SYSTEM_WORDING.split(inside.partition("  ")[0])[0].rstrip()
+    most = _MOST_COLUMNS // 2 if _BOX.search(line) else _MOST_COLUMNS
+    return start if len(start) <= most else start[:most].rpartition(" ")[0]
 
 
 def suite_text(recipe: Recipe, cases: Sequence[dict[str, Any]]) -> str:

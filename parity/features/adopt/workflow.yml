@@ -8,6 +8,7 @@ permissions:
 env:
   # %SOURCE_NOTE%
   PARITY_SOURCE: "%SOURCE%"
+  PARITY_PREPARE: "1"
 
 defaults:
   run:
@@ -26,14 +27,16 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "%PYTHON%"
       - run: python -m pip install "cli-smoke-parity[node,mcp] @ $PARITY_SOURCE"%SET_UP%
       - run: parity collect --suite %SUITE%
-        env:
-          PARITY_PREPARE: "1"
+      - if: ${{ !cancelled() }}
+        run: parity golden --suite %SUITE% --if-any
+      - if: ${{ !cancelled() && runner.os == 'Linux' }}
+        run: parity audit --suite %SUITE%
       # A red run's artifact is the one that is most needed.
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: parity-${{ matrix.os }}
           path: %ARTIFACTS%
@@ -49,9 +52,9 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "%PYTHON%"
       - run: python -m pip install "cli-smoke-parity @ $PARITY_SOURCE"
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: parity-*
           path: %ARTIFACTS%

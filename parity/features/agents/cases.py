@@ -13,7 +13,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from parity.base.commandline import join
-from parity.base.display import quote
 from parity.base.errors import ParityError, suggestion
 from parity.drivers.mcp import McpDriver, exchange
 from parity.features.agents import environment, tap
@@ -113,20 +112,17 @@ class ServerStage:
                     )
 
     def _tools(self, case: AgentCase) -> list[str]:
-        mask = self._runner.secrets.in_text
         McpDriver().load()
         with self.staged(case) as (launch, _):
             for request in _LISTINGS:
-                done = execute(
-                    launch, partial(exchange, request=request, mask=mask, shut_down=False)
-                )
+                done = execute(launch, partial(exchange, request=request, shut_down=False))
                 if not any(problem.kind == "handshake" for problem in done.problems):
                     break
         if done.exit_code == 0:
             return [tool["name"] for tool in json.loads(done.stdout)["tools"]]
         reason = "; ".join(done.reasons) or f"it refused tools/list: {done.stdout.decode()}"
-        said = ending_of(mask(done.stderr.decode(errors="replace")), "its stderr", quote)
-        raise ParityError(mask(f"the server `{join(launch.argv)}` did not start: {reason}{said}."))
+        said = ending_of(done.stderr.decode(errors="replace"), "its stderr")
+        raise ParityError(f"the server `{join(launch.argv)}` did not start: {reason}{said}.")
 
     @contextmanager
     def staged(self, case: AgentCase) -> Iterator[tuple[Launch, dict[str, str]]]:

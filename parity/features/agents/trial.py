@@ -5,16 +5,16 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event, Lock
 from typing import Any
 
 from parity.base import jsontext
-from parity.base.display import quote
 from parity.base.errors import ParityError
 from parity.base.files import write_atomic
+from parity.base.secrets import SECRETS
 from parity.features.agents import environment
 from parity.features.agents.adapter import Agent, Assignment, Endpoint, Streams
 from parity.features.agents.cases import ServerStage, filled
@@ -22,11 +22,9 @@ from parity.features.agents.installed import Installed
 from parity.features.agents.sandbox import AgentSandbox
 from parity.features.agents.transcript import Transcript, read_traffic
 from parity.features.agents.verdict import Evidence, Verdict, judge
-from parity.model.case import Case
 from parity.model.findings import Finding
 from parity.process.leftovers import end_strays, private_folder
 from parity.report.model import Report, Row, Status, Table
-from parity.run.secrets import Secrets
 from parity.suite.model import AgentCase
 
 # In JSON or in NAME=VALUE lines. Shorter values are words such as "oauth".
@@ -41,11 +39,9 @@ class Logins:
         self.refreshed = False
         self._agent = agent
         self._files: dict[str, bytes] = {}
-        self._secrets = {
-            name: value
-            for name, value in keys.items()
-            if len(value) >= _SHORTEST_KEY and not name.endswith("_URL")
-        }
+        SECRETS.learn(
+            (n, v) for n, v in keys.items() if len(v) >= _SHORTEST_KEY and not n.endswith("_URL")
+        )
         for name, source in agent.logins(Path.home(), os.environ).items():
             try:
                 if source.is_file():
@@ -68,13 +64,10 @@ class Logins:
                     self.refreshed |= not _tokens(lent) <= _tokens(content)
                     self._hold(name, content)
 
-    def masks(self, others: Iterable[Case]) -> Secrets:
-        return Secrets([*others, Case("logins", env=self._secrets, secret_env=[*self._secrets])])
-
     def _hold(self, name: str, content: bytes) -> None:
         self._files[name] = content
-        for token in sorted(_tokens(content) - set(self._secrets.values())):
-            self._secrets[f"LOGIN_{len(self._secrets) + 1}"] = token
+        tokens = enumerate(sorted(_tokens(content)), len(SECRETS) + 1)
+        SECRETS.learn((f"LOGIN_{number}", token) for number, token in tokens)
 
 
 def _tokens(content: bytes) -> set[str]:
@@ -125,13 +118,12 @@ class AgentRunner:
             end_strays(str(root))  # so that the logs are complete
             self.logins.take_back(sandbox)
             traffic = read_traffic(root / "tap")
-        masks = self.logins.masks([stage.case])
         stderr = sandbox.streams.get("agent.stderr", "")
         transcript, unreadable = _read(self.agent, sandbox.streams, stage.name)
         evidence = Evidence(
             sandbox.ending, transcript, traffic, stderr, self.agent.waits_for_server
         )
-        verdict = unreadable or judge(case, evidence, lambda value: quote(masks.in_json(value)))
+        verdict = unreadable or judge(case, evidence)
         facts = {
             "calls": [
                 {"tool": call.tool, "arguments": call.arguments, "error": call.error}
@@ -141,8 +133,8 @@ class AgentRunner:
             "exit_code": sandbox.ending.exit_code,
         }
         streams = sandbox.streams | {"mcp-stderr": traffic.stderr}
-        verdict = verdict._replace(detail=masks.in_text(verdict.detail))
-        facts, streams = masks.in_json(facts), masks.in_json(streams)
+        verdict = verdict._replace(detail=SECRETS.in_text(verdict.detail))
+        facts, streams = SECRETS.in_json(facts), SECRETS.in_json(streams)
         return Trial(self.agent.name, case.id, number, verdict, seconds, facts, streams)
 
 

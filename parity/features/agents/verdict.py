@@ -1,11 +1,13 @@
 """Judging one run: whether it passed, and if not, whose fault it was."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
+from parity.base.display import quote
 from parity.base.jsontext import type_name
+from parity.base.regexes import Regex
 from parity.features.agents.transcript import Call, Traffic, Transcript
 from parity.process.launch import Finished, exit_or_outcome
 from parity.suite.model import AgentCase, ToolCall
@@ -14,7 +16,6 @@ Kind = Literal[
     "pass", "wrong tool", "wrong arguments", "failed call", "wrong answer", "server did not start",
     "model error", "agent error", "timeout",
 ]  # fmt: skip
-Quote = Callable[[Any], str]
 
 
 class Verdict(NamedTuple):
@@ -49,19 +50,19 @@ class Evidence(NamedTuple):
         return served + others
 
 
-def judge(case: AgentCase, evidence: Evidence, quote: Quote) -> Verdict:
+def judge(case: AgentCase, evidence: Evidence) -> Verdict:
     """What kept the agent from choosing comes before what it chose."""
     return (
-        _obstacle(evidence, quote)
-        or _choice(case, evidence.calls, quote)
-        or _answer(case, evidence.transcript.answer, quote)
+        _obstacle(evidence)
+        or _choice(case, evidence.calls)
+        or _answer(case, evidence.transcript.answer)
         or Verdict("pass")
     )
 
 
-def _obstacle(evidence: Evidence, quote: Quote) -> Verdict | None:
+def _obstacle(evidence: Evidence) -> Verdict | None:
     ending, transcript, traffic = evidence.ending, evidence.transcript, evidence.traffic
-    said = ending_of(traffic.stderr, "the server's stderr", quote)
+    said = ending_of(traffic.stderr, "the server's stderr")
     unlisted = traffic.listed_after is None and not any(
         call.ours and call.error is None for call in evidence.calls
     )
@@ -75,7 +76,7 @@ def _obstacle(evidence: Evidence, quote: Quote) -> Verdict | None:
     if ending.exit_code != 0:
         how = exit_or_outcome(ending.outcome, ending.exit_code)
         reason = "; ".join([ending.signal or how.replace("_", " "), *ending.reasons])
-        return Verdict("agent error", reason + ending_of(evidence.agent_stderr, "stderr", quote))
+        return Verdict("agent error", reason + ending_of(evidence.agent_stderr, "stderr"))
     if unlisted:
         what = "it never listed its tools" if traffic.started else "the agent never started it"
         return Verdict("server did not start", what + said)
@@ -88,12 +89,12 @@ def _obstacle(evidence: Evidence, quote: Quote) -> Verdict | None:
     return None
 
 
-def ending_of(stream: str, name: str, quote: Quote) -> str:
+def ending_of(stream: str, name: str) -> str:
     lines = [line.strip() for line in stream.split("\n") if line.strip()]
     return f"; {name} ends {' '.join(map(quote, lines[-3:]))}" if lines else ""
 
 
-def _choice(case: AgentCase, calls: Sequence[Call], quote: Quote) -> Verdict | None:
+def _choice(case: AgentCase, calls: Sequence[Call]) -> Verdict | None:
     def shown(call: Call | ToolCall) -> str:
         return f"{call.tool}({quote(call.arguments) if call.arguments else ''})"
 
@@ -114,9 +115,9 @@ def _choice(case: AgentCase, calls: Sequence[Call], quote: Quote) -> Verdict | N
     return None
 
 
-def _answer(case: AgentCase, answer: str, quote: Quote) -> Verdict | None:
+def _answer(case: AgentCase, answer: str) -> Verdict | None:
     for pattern in case.answer:
-        if not re.search(pattern, answer, re.MULTILINE):
+        if not Regex("answer", pattern, len(answer), re.MULTILINE).search(answer):
             return Verdict("wrong answer", f"{quote(answer)} does not match {quote(pattern)}")
     return None
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from parity.base import git
+from parity.base.regexes import Regex
 from parity.model.policy import NoiseRule
 from parity.targets.model import Target
 
@@ -32,7 +33,9 @@ def matches_own_line(rule: NoiseRule, line: str) -> bool:
     """`line` may be only the start of what the CLI prints, and the rule may spell out more."""
     runs, width = literal_runs(rule.pattern), min(len(line), 2 * _DISTINCTIVE)
     stretches = [line[start : start + width] for start in range(len(line) - width + 1)]
-    return bool(re.search(rule.pattern, line)) or any(s in run for s in stretches for run in runs)
+    return bool(Regex("noise.pattern", rule.pattern, len(line)).search(line)) or any(
+        s in run for s in stretches for run in runs
+    )
 
 
 def source_files(target: Target) -> list[Path]:
@@ -40,7 +43,7 @@ def source_files(target: Target) -> list[Path]:
     files = [Path(word) for word in target.argv if os.path.isabs(word) and os.path.isfile(word)]
     files = files[1:] or files
     folders = [target.package] if target.package else []
-    if target.kind == "checkout" or target.commit:
+    if target.kind == "checkout" or target.tree:
         folders = [target.root]
     for folder in folders:
         tracked = git.ask(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -63,10 +66,10 @@ def _walk(folder: Path) -> Iterator[str]:
 
 def first_match(rule: NoiseRule, files: Sequence[Path]) -> tuple[Path, str] | None:
     """A file, and the line, string or run of text in a binary that the rule would strip."""
-    pattern, runs = re.compile(rule.pattern), literal_runs(rule.pattern)
+    runs = literal_runs(rule.pattern)
     for path in files:
         text = path.read_bytes().decode(errors="replace")
-        is_binary = "\0" in text
+        is_binary, pattern = "\0" in text, Regex("noise.pattern", rule.pattern, 3 * len(text))
         for line in _TEXT_RUN.findall(text):
             if not is_binary and line.lstrip().startswith(("//", "# ", "* ", "/*")):
                 continue

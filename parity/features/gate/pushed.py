@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from parity.base import git
 from parity.base.cache import cache_root, digest, locked
+from parity.base.clones import check_out
 from parity.base.errors import ParityError
-from parity.base.files import remove_tree
 from parity.suite.project import find_project, settings_in
 from parity.targets.resolve import CHECKOUT_VARIABLE
 
 HOOK_VARIABLE = "PARITY_HOOK"  # our own hook sets it to the project's folder, from the top
+_MOST_GUESSED = 10
 
 
 class Repository(NamedTuple):
@@ -41,21 +42,34 @@ class Repository(NamedTuple):
         return git.commit_of(self.top, ref)
 
 
-def pushed_commits(repository: Repository) -> list[str]:
+def pushed_commits(repository: Repository, given: bytes, warnings: list[str]) -> list[str]:
     """From a pre-push hook's input. A deletion, or a tag of something else, sends no commit."""
-    if os.environ.get("PRE_COMMIT_REMOTE_NAME") and not os.environ.get(HOOK_VARIABLE):
-        # pre-commit has read the input itself.
-        names = ("PRE_COMMIT_TO_REF", "PRE_COMMIT_LOCAL_BRANCH")
-        refs = [next(filter(None, map(os.environ.get, names)), "HEAD")]
-    else:
-        lines = [] if sys.stdin.isatty() else sys.stdin.buffer.read().splitlines()
-        refs = [_local_object(os.fsdecode(line)) for line in lines if line.strip()]
-        if not refs and not os.environ.get(HOOK_VARIABLE):
-            refs = ["HEAD"]  # some hook managers pass nothing on, which must not mean no check
+    refs = [_local_object(os.fsdecode(line)) for line in given.splitlines() if line.strip()]
+    if not refs and not os.environ.get(HOOK_VARIABLE):
+        # pre-commit has read the input itself, and passes on one ref.
+        names = ("PRE_COMMIT_TO_REF", "PRE_COMMIT_LOCAL_BRANCH") * (
+            "PRE_COMMIT_REMOTE_NAME" in os.environ
+        )
+        refs = list(filter(None, map(os.environ.get, names)))[:1] or _unpushed(repository, warnings)
     sent = [ref for ref in refs if ref.strip("0")]
     for ref in sent:
         git.run(repository.top, "cat-file", "-e", ref)
     return list(dict.fromkeys(filter(None, map(repository.commit, sent))))
+
+
+def _unpushed(repository: Repository, warnings: list[str]) -> list[str]:
+    """Whatever could be on its way, where something else has read which refs are."""
+    top, local = repository.top, ("--branches", "--tags")
+    ahead = set(git.run(top, "rev-list", *local, "--not", "--remotes").split())
+    tips = [tip for tip in git.run(top, "rev-list", "--no-walk", *local).split() if tip in ahead]
+    cause = "the hook's input names no ref: nothing is pushed, or an earlier command has read it"
+    if len(tips) > _MOST_GUESSED:
+        raise ParityError(f"{cause}. `parity install-hooks` prints the lines that pass it on.")
+    warnings.append(
+        f"{cause}. So HEAD and every unpushed branch and tag are checked. `parity install-hooks` "
+        "prints the lines that pass the input on"
+    )
+    return ["HEAD", *tips]
 
 
 def _local_object(line: str) -> str:
@@ -78,35 +92,11 @@ def ever_had_a_gate(repository: Repository, commit: str) -> bool:
 
 @contextmanager
 def checked_out(repository: Repository, commit: str) -> Iterator[Path]:
-    """A clone that holds just that commit's files, and ignored build output from last time."""
+    """A clone that holds just that commit's files."""
     folder = cache_root() / "pushed" / digest(str(repository.common)) / repository.top.name
     with locked(folder):
-        try:
-            _check_out(repository, commit, folder)
-        except ParityError:
-            remove_tree(folder)  # such as a clone whose borrowed objects were since pruned
-            _check_out(repository, commit, folder)
-        remove_tree(folder / repository.prefix / ".parity")  # another commit's artifacts
+        check_out(repository.top, commit, folder, repository.prefix)
         yield folder
-
-
-def _check_out(repository: Repository, commit: str, folder: Path) -> None:
-    def in_clone(*args: str) -> str:
-        # --git-dir, so that a damaged clone can never send git to a repository above it.
-        return git.run(folder, "--git-dir=.git", "-c", "core.hooksPath=.git/no-hooks", *args)
-
-    source = str(repository.common)
-    if not folder.exists():
-        git.run(folder.parent, "clone", "--quiet", "--shared", "--no-checkout", source, folder.name)
-    # Tags, for a build that takes its version from `git describe`.
-    wanted = (commit, "+refs/tags/*:refs/tags/*")
-    in_clone("fetch", "--quiet", "--prune", "--update-shallow", source, *wanted)
-    in_clone("checkout", "--quiet", "--force", "--detach", commit)
-    in_clone("clean", "--quiet", "-ffd")
-    if (folder / ".gitmodules").exists():
-        origin = git.ask(repository.top, "remote", "get-url", "origin") or str(repository.top)
-        in_clone("config", "remote.origin.url", origin)  # a submodule's URL can be relative to it
-        git.run(folder, "submodule", "--quiet", "update", "--init", "--recursive", "--force")
 
 
 def redirected(env: dict[str, str], repository: Repository, clone: Path) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Which steps the gate has, and running one with its output going straight to the user."""
 
 import contextlib
-import hashlib
 import os
 import subprocess
 import sys
@@ -12,12 +11,13 @@ from typing import NamedTuple
 from parity.base import commandline, git
 from parity.base.display import count
 from parity.base.errors import ParityError, suggestion
+from parity.base.trees import tracked_contents
 from parity.process.windows_rules import command_for
 from parity.report.model import SESSION_VARIABLE
 from parity.suite.load import load_suite
 from parity.suite.project import Project, locate_suite, suites_in
 from parity.targets.checkout import PREPARE
-from parity.targets.tools import find_executable
+from parity.targets.tools import find_executable, in_borrowed_environment, users_path, users_python
 
 PYTHON = "<PYTHON>"
 PARITY = (sys.executable, "-P", "-m", "parity")
@@ -77,7 +77,7 @@ def _default_lines(project: Project, has_tables: bool) -> Iterator[list[str]]:
         yield ["docs", "--check"]
     for suite, flags in offline:
         yield ["collect", *flags]
-        if any(suite.golden_folder.rglob("*.golden")):
+        if suite.has_goldens:
             yield ["golden", *flags]
         yield ["audit", *flags]
 
@@ -100,13 +100,16 @@ def _command(command: list[str]) -> Step:
     if not command or not command[0]:
         raise ParityError("a check step names no command. Give it one, or remove it.")
     name = " ".join(command).removeprefix(f"{PYTHON} -m ").replace(PYTHON, "python")
-    return Step(name, [sys.executable if word == PYTHON else word for word in command], [])
+    return Step(name, [users_python() if word == PYTHON else word for word in command], [])
 
 
 def gate_environment() -> dict[str, str]:
     """Nothing in it can point git elsewhere or turn a check into an update."""
     dropped = ("UPDATE_GOLDEN", "PARITY_PROJECT")
     inherited = {name: value for name, value in git.environment().items() if name not in dropped}
+    if in_borrowed_environment():
+        inherited.pop("VIRTUAL_ENV", None)
+        inherited["PATH"] = os.pathsep.join([users_path(), os.path.dirname(sys.executable)])
     return inherited | {PREPARE: "1"}
 
 
@@ -146,30 +149,16 @@ def _end(pid: int) -> None:
                 process.kill()
 
 
-def tracked_changes(folder: Path) -> dict[str, str]:
-    """A digest of each tracked file that differs from the index. Empty outside a repository."""
-    listed = git.ask(folder, "ls-files", "--modified", "-z") or ""
-    return {name: _digest(folder / name) for name in listed.split("\0") if name}
-
-
-def _digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return ""
-
-
 def step_problems(project: Project, step: Step) -> list[str]:
     env = gate_environment()
     if step.task_words:
         env["PARITY_PROJECT"] = str(project.root)
     else:
         env.pop(SESSION_VARIABLE, None)
-    before = tracked_changes(project.root)
+    before = tracked_contents(project.root)
     problems = list(filter(None, [run_step(step.argv, project.root, env)]))
     # A step that mends a file would pass a commit that still has the fault.
-    if changed := sorted(dict(before.items() ^ tracked_changes(project.root).items())):
+    if changed := sorted(dict(before.items() ^ tracked_contents(project.root).items())):
         problems.append(
             f"ran while {count(len(changed), 'tracked file')} changed: {', '.join(changed[:5])}"
         )

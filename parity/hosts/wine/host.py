@@ -17,6 +17,7 @@ from parity.targets.conda import Wanted, from_conda
 from parity.targets.model import Target
 from parity.targets.runtimes import RUNTIMES
 
+_LONGEST_NAME = 120  # so that a sandbox stays within the 260 characters of a Windows path
 _SYSTEM = {
     "PATH": r"C:\windows\system32;C:\windows;C:\windows\system32\wbem",
     "PATHEXT": ".COM;.EXE;.BAT;.CMD;.VBS;.VBE;.JS;.JSE;.WSF;.WSH;.MSC",
@@ -24,6 +25,7 @@ _SYSTEM = {
     "SYSTEMDRIVE": "C:",
     "WINDIR": r"C:\windows",
     "COMSPEC": r"C:\windows\system32\cmd.exe",
+    "USERNAME": "parity",
     "OS": "Windows_NT",
     "PROCESSOR_ARCHITECTURE": "AMD64",
     "NUMBER_OF_PROCESSORS": str(os.cpu_count() or 1),
@@ -82,8 +84,25 @@ class WineHost(Host):
         self.connect()
         return target
 
-    def scratch_parent(self) -> str:
-        return str(self.prefix.temp)
+    def scratch_place(self) -> tuple[str, int]:
+        """As long a path as a run on Linux has here."""
+        temp, name_length = super().scratch_place()
+        length = len(os.path.join(os.path.realpath(temp), "")) + name_length
+        return str(self.prefix.temp), min(length - len("C:\\Temp\\"), _LONGEST_NAME)
+
+    def hints(self) -> list[str]:
+        return []  # nothing lies above C:\Temp but what Wine put there
+
+    def cannot_reproduce(self, paths: Iterable[tuple[str, bool]]) -> str | None:
+        seen: dict[str, str] = {}
+        for name, is_link in paths:
+            if is_link:
+                return f"Wine shows the link {name} as the file or folder that it leads to"
+            if _NOT_ON_WINDOWS.search(name):
+                return f"Windows has no name for {name}"
+            if (twin := seen.setdefault(name.lower(), name)) != name:
+                return f"Windows cannot tell {name} from {twin}"
+        return None
 
     def spellings(self, path: str) -> list[str]:
         known = os.path.realpath(path), os.path.abspath(path)

@@ -8,6 +8,7 @@ Orders arrive on stdin and events leave on stdout, each a pickled (number, kind,
 import os
 import pickle
 import sys
+import winreg
 from threading import Lock, Thread
 
 sys.path.append(os.path.join(__file__, "..", "..", "..", ".."))
@@ -38,21 +39,32 @@ def _start(number: int, launch: Launch) -> None:
 
 
 def _answer(number: int, kind: str, launch: Launch) -> None:
+    reply: object = None
     try:
         if kind == "start":
             _start(number, launch)
-        reply: object = kind == "end" and _trees.pop(number).end(thoroughly=True)
+        else:
+            reply = _trees.pop(number).end() if kind == "end" else _trees[number].is_busy()
     except Exception as error:
         reply = error
     _report(number, "reply", reply)
 
 
+def _follow_the_environment() -> None:
+    """Wine would give every case the prefix's own application folders, whatever its home is."""
+    key = r"Software\Microsoft\Windows\CurrentVersion\Explorer\User Shell Folders"
+    with winreg.CreateKey(winreg.HKEY_CURRENT_USER, key) as folders:
+        for name, variable in ("AppData", "%APPDATA%"), ("Local AppData", "%LOCALAPPDATA%"):
+            winreg.SetValueEx(folders, name, 0, winreg.REG_EXPAND_SZ, variable)
+
+
 def main() -> None:
+    _follow_the_environment()
     _report(0, "reply")
     try:
         while True:
             number, kind, value = pickle.load(sys.stdin.buffer)
-            if kind in ("start", "end"):  # these take time, and other commands must not wait
+            if kind in ("start", "is_busy", "end"):  # other commands must not wait for these
                 Thread(target=_answer, args=(number, kind, value)).start()
             else:
                 getattr(_trees[number], kind)(value)

@@ -1,19 +1,19 @@
 """A private Wine prefix, and the server that all runs on it share."""
 
+import ctypes
 import os
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from parity.base.cache import cache_root, digest, filled, locked
-from parity.base.console import status
+from parity.base.console import status, tidying
 from parity.base.errors import ParityError
-from parity.base.files import remove_tree
+from parity.base.files import remove_tree, try_lock
 
 _INSTALL = (
     "Install it with `sudo apt-get install --no-install-recommends wine wine64` (Debian, Ubuntu) "
@@ -23,6 +23,12 @@ _OLDEST = 8
 _PATIENCE_SECONDS = 300
 # No .NET or browser download, no desktop menu entries, and no debugger waiting on a crash.
 _DISABLED = "mscoree,mshtml=;winemenubuilder.exe=;winedbg.exe="
+# Without its preloader, which Debian leaves out, Wine loads just below the address that Windows
+# keeps its shared user data at. Linux puts the brk heap at random in the gigabyte above a program,
+# so about one process in 500 finds that address taken and exits 1 before any Windows code runs.
+# Either of these keeps the heap away; containers refuse the first, and old C libraries the second.
+_ADDR_NO_RANDOMIZE = 0x0040000
+_NO_BRK_HEAP = "glibc.malloc.hugetlb=2"
 
 
 class Prefix:
@@ -42,6 +48,7 @@ class Prefix:
             "HOME": str(self.folder / "home"),  # Wine links Documents and Desktop to it
             "USER": "parity",
             "LC_ALL": "C.UTF-8",  # the encoding of file names
+            "GLIBC_TUNABLES": _NO_BRK_HEAP,
         }
 
     def create(self) -> None:
@@ -54,19 +61,20 @@ class Prefix:
         with (self.folder / "users").open("wb") as users:
             try:
                 with locked(door):
-                    _hold(users, alone=False)
+                    try_lock(users, shared=True)
                     self.temp.mkdir(exist_ok=True)
                 yield
             finally:
-                with locked(door), users:
-                    if _hold(users, alone=True):
+                with tidying("stop Wine"), locked(door), users:
+                    if try_lock(users):
                         self._stop()
                         remove_tree(self.temp)  # a run that was killed leaves its sandboxes
 
     def spawn(self, argv: Sequence[str], **streams: Any) -> "subprocess.Popen[bytes]":
-        return subprocess.Popen(
-            argv, cwd=self.folder, env=self.env, start_new_session=True, **streams
-        )
+        with _fixed_addresses():
+            return subprocess.Popen(
+                argv, cwd=self.folder, env=self.env, start_new_session=True, **streams
+            )
 
     def _create(self, folder: Path) -> None:
         status(f"Creating a Wine prefix in {folder}")
@@ -101,19 +109,6 @@ class Prefix:
         return (log.read_text(errors="replace").strip()[-500:] or f"exit {code}") if code else None
 
 
-def _hold(file: IO[bytes], *, alone: bool) -> bool:
-    """Lock the file until it closes, if that can be done at once."""
-    if sys.platform == "win32":
-        raise NotImplementedError
-    import fcntl
-
-    try:
-        fcntl.flock(file, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
 def _programs() -> tuple[str, str]:
     wine = shutil.which("wine") or shutil.which("wine64")
     if wine is None:
@@ -137,3 +132,15 @@ def _version(wine: str) -> tuple[str, int]:
     if int(found[1]) < _OLDEST:
         raise ParityError(f"{wine} is {found[0]}. --platform windows needs {_OLDEST} or later.")
     return found[0], int(found[1])
+
+
+@contextmanager
+def _fixed_addresses() -> Iterator[None]:
+    """For what this thread starts meanwhile, and all that that starts in turn."""
+    personality = ctypes.CDLL(None).personality
+    earlier = personality(0xFFFFFFFF)
+    personality(earlier | _ADDR_NO_RANDOMIZE)
+    try:
+        yield
+    finally:
+        personality(earlier)

@@ -96,7 +96,10 @@ class RelayedTree(QueuedTree):
             raise ParityError("Wine cannot send Ctrl-C to a command that has no console.")
         self._relay.order(self._number, "signal", signal)
 
-    def end(self, *, thoroughly: bool) -> bool:
+    def is_busy(self) -> bool:
+        return self._ask("is_busy")
+
+    def end(self) -> bool:
         try:
             return self._ask("end")
         finally:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from parity.base.errors import ParityError
 from parity.process.windows_rules import is_batch
 from parity.suite.model import TargetSpec
 from parity.targets.model import Build, Runtime, Target, WindowsSystem
-from parity.targets.tools import run_tool
+from parity.targets.tools import run_tool, users_python
 
 
 class NativeRuntime(Runtime):
@@ -20,8 +21,8 @@ class NativeRuntime(Runtime):
         executable = sys.platform != "win32" and os.access(program, os.X_OK)
         if target.runtime != self.name or executable or is_windows_program(program):
             return target
-        if program.suffix == ".py":
-            return dataclasses.replace(target, argv=(sys.executable, *target.argv))
+        if program.suffix == ".py" or (sys.platform == "win32" and has_python_shebang(program)):
+            return dataclasses.replace(target, argv=(users_python(), *target.argv))
         raise ParityError(
             f"Windows cannot start the target {program}. Put its interpreter in front of it."
             if sys.platform == "win32"
@@ -64,3 +65,8 @@ def is_windows_program(path: Path) -> bool:
     except OSError:
         return False
     return is_executable or is_batch(path.name)
+
+
+def has_python_shebang(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(re.match(rb"#!.*python", file.readline(300)))

@@ -5,7 +5,7 @@ import pytest
 
 from parity.base.commandline import join
 from parity.checks.drift import structure_changes
-from tests.support.workspace import case, needs_git, toml
+from tests.support.workspace import PUPPET, case, needs_git, toml
 
 NEW = [sys.executable, "../../client.py", "new"]
 OLD = ("--compare", join([sys.executable, "client.py", "old"]))
@@ -17,6 +17,12 @@ OLD = ("--compare", join([sys.executable, "client.py", "old"]))
         ({"a": 1, "b": [1]}, {"a": 2.5, "b": [3, 4]}, []),
         ({"a": [{"x": 1}]}, {"a": []}, []),
         ([{"x": 1}, {"y": 1}], [{"y": 2}, {"x": 2}], []),
+        ([{"a": 1, "b": 2}, {"a": 1}], [{"a": 1, "b": 2}], []),
+        ([{"a": 1, "b": 2}, {"a": 1}], [{"a": 1}], []),
+        ([{"a": 1}, {"a": None}], [{"a": 1}], []),
+        ([{"a": 1}, {"a": 1}], [{}], ["v[*].a is missing (old=number new=absent)"]),
+        ([{"a": 1}, {}], [{}, {}], ["v[*].a is missing (old=absent|number new=absent)"]),
+        ([{"a": 1}], [{"a": 1}, {"a": "1"}], ["v[*].a is retyped (old=number new=number|string)"]),
         ({}, {"a": 1}, ["v.a is added (old=absent new=number)"]),
         ({"a": None}, {}, ["v.a is missing (old=null new=absent)"]),
         ({"a": 1}, {"a": True}, ["v.a is retyped (old=number new=boolean)"]),
@@ -98,3 +104,39 @@ def test_compare_ref_builds_elsewhere_and_leaves_the_tree_alone(space, built):
     assert not list(space.temp.iterdir())
     space.parity("drift", "--compare-ref", "nowhere").expect(2, "is not a commit")
     space.parity("drift", "--compare-ref", "main", "--compare", "x").expect(2, "Pass one")
+
+
+@pytest.mark.parametrize("stream", ["out", "err"])
+@pytest.mark.parametrize(
+    ("mode", "printed"),
+    [("document", "{%s}"), ("lines", '{"n": 1}\n{%s}\n'), ("embedded", "log\nresult: {%s}\n")],
+)
+def test_every_json_mode_is_compared_on_either_stream(space, stream, mode, printed):
+    def build(member):
+        return join([*PUPPET, f"{stream}({printed % member!r})"])
+
+    space.suite(case("a", json=mode))
+    builds = "--compare", build('"a": 1'), "--cli-command", build('"a": "1"')
+    space.parity("drift", *builds).expect(1, f"a.std{stream}Json", ".a is retyped")
+
+
+def test_json_that_cannot_be_read_is_not_passed_over_in_silence(space):
+    space.suite(case("out", "out('no lines')", json="lines"), case("err", """err('{"a": NaN}')"""))
+    space.parity("drift").expect(1, "out.stdout line 1 is not JSON", "err.stderr starts as JSON")
+
+
+@needs_git
+def test_each_build_runs_its_own_code_though_the_suite_points_at_the_source(space):
+    for folder in "tool", "installed/tool":
+        space.write(f"{folder}/__init__.py", """print('{"old": 1}')""")
+    space.write("tool/__main__.py", "")
+    space.write("installed/run.py", "import sys; sys.path.append(sys.path.pop(0)); import tool")
+    space.suite(
+        "[defaults.env]\nPYTHONPATH = '<ROOT>'", case("a"), command=[sys.executable, "-m", "tool"]
+    )
+    space.commit()
+    space.write("tool/__init__.py", """print('{"new": 1}')""")
+    released = join([sys.executable, "installed/run.py"])
+    for old in ("--compare", released), ("--compare-ref", "HEAD"):
+        space.parity("drift", *old).expect(1, "old is missing", "new is added")
+    space.parity("collect", "--cli-command", released).expect(0, "may run the project's source")

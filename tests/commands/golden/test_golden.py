@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, given, settings
 from parity.observe.observation import Observation
 from parity.store.goldens import parse, render, snapshot
 from tests.support.artifacts import ran, replay, save
-from tests.support.strategies import SAVED_FORMS, output_bytes
+from tests.support.strategies import SAVED_FORMS, output_bytes, undecoded
 from tests.support.workspace import ELSEWHERE, HERE, case, posix_only
 
 GOLDEN = "cases/demo/golden"
@@ -61,17 +61,14 @@ def test_a_golden_matches_however_it_was_saved_and_keeps_that_form(space, form):
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(output_bytes, output_bytes, output_bytes, output_bytes)
-def test_different_results_never_share_a_file(space, a, b, c, d):
-    suite = space.suite(case("a"))
-    texts = []
-    for streams in (a, b), (c, d):
-        artifact = replay(suite, "linux", {"a": ran(*streams)})
-        pinned = snapshot(Observation(artifact, *next(artifact.results())), {}, fold_crlf=False)
-        texts.append(render(pinned))
-        assert parse(texts[-1]) == pinned
-        assert "\r" not in texts[-1]
-    assert (texts[0] == texts[1]) == ((a, b) == (c, d))
+@given(output_bytes, output_bytes)
+def test_a_file_gives_back_the_bytes_that_were_pinned(space, stdout, stderr):
+    artifact = replay(space.suite(case("a")), "linux", {"a": ran(stdout, stderr)})
+    pinned = snapshot(Observation(artifact, *next(artifact.results())), {}, fold_crlf=False)
+    text = render(pinned)
+    assert parse(text) == pinned
+    assert "\r" not in text
+    assert [undecoded(parse(text)[stream]) for stream in ("stdout", "stderr")] == [stdout, stderr]
 
 
 def test_a_marker_line_in_a_stream_stays_in_that_stream(space):
@@ -214,3 +211,38 @@ def test_a_golden_is_read_in_the_codec_that_it_names(space, printed, pinned):
     space.parity("golden").expect(0)
     space.suite(prints(printed + b"\n\0"))
     space.parity("golden").expect(1)
+
+
+def test_update_blesses_neither_a_new_exit_code_nor_a_broken_expectation(space):
+    space.suite(prints("ok"), prints("ok", "b", expect={"stdout_includes": ["ok"]}))
+    space.parity("golden", "--update").expect(0)
+    pinned = [space.read(f"{GOLDEN}/{name}.golden") for name in "ab"]
+    wrong = prints("no", "b", expect={"stdout_includes": ["ok"]})
+    space.suite(case("a", "raise KeyError('boom')"), wrong)
+    space.parity("golden", "--update").expect(
+        1, "set exit_code = 1", "KeyError", 'does not include "ok"'
+    )
+    assert [space.read(f"{GOLDEN}/{name}.golden") for name in "ab"] == pinned
+    space.suite(case("a", "exit(1)", exit_code=1), prints("ok", "b"))
+    space.parity("golden", "--update").expect(0, "updated")
+
+
+@pytest.mark.parametrize("other", ["cases/demo/slow.toml", "cases/next/suite.toml"])
+def test_another_suites_goldens_are_not_orphans(space, other):
+    text = space.suite("[golden]\nfolder = '../demo/golden'", prints("1", "theirs")).read_text()
+    space.write(other, text)
+    space.suite(prints("2", "ours"))
+    space.parity("golden", "--update", "--suite", other).expect(0)
+    space.write(f"{GOLDEN}/gone.golden", "")
+    space.write(other, text + "half = [")
+    space.parity("golden", "--update", "--suite", "demo").expect(0, "may be another suite's")
+    space.write(other, text)
+    space.parity("golden", "--update", "--suite", "demo").expect(0, "removed")
+    assert files(space) == ["ours.golden", "theirs.golden"]
+
+
+def test_if_any_skips_only_a_suite_with_no_golden_at_all(space):
+    space.suite(prints("1"), prints("2", "b"))
+    space.parity("golden", "--if-any").expect(0, "SKIPPED")
+    space.parity("golden", "--update", "--case", "a").expect(0)
+    space.parity("golden", "--if-any").expect(1, "b.golden is missing")

@@ -159,3 +159,42 @@ def test_a_slow_start_has_the_whole_timeout_to_answer_discover(space):
     slow = case("slow", mcp=TOOLS | {"handshake": "discover"}, timeout=120)
     space.suite(slow, command=[*SDK[:-1], "-c", slowly])
     space.parity("collect").expect(0)
+
+
+def test_an_output_schema_is_read_as_the_specification_has_it(space):
+    own = {
+        "name": {"pattern": r"^\p{L}+$"},
+        "price": {"multipleOf": 0.01},
+        "at": {"format": "date"},
+    }
+    hooks = f"PAGES[0][0]['outputSchema'] = { {'type': 'object', 'properties': own}!a}\n"
+    hooks += "tools_call = lambda r: text('', structuredContent=r['params']['arguments'])"
+    space.suite(
+        call(
+            "fits",
+            hooks,
+            mcp={"tool": "echo", "arguments": {"name": "é", "price": 19.99, "at": "x"}},
+        ),
+        call("breaks", hooks, mcp={"tool": "echo", "arguments": {"name": "1"}}),
+        command=PLAIN,
+    )
+    space.parity("collect").expect(
+        1, "structuredContent.name breaks its outputSchema", "at breaks its format", "1 of 2 cases"
+    )
+
+
+def test_a_batch_is_legal_in_the_one_version_that_has_them(space):
+    def batching(version):
+        return (
+            "plain = initialize\n"
+            f"def initialize(r): r['params']['protocolVersion'] = {version!r}; return plain(r)\n"
+            "note = {'jsonrpc': '2.0', 'method': 'notifications/tools/list_changed'}\n"
+            "answered = lambda r: {'jsonrpc': '2.0', 'id': r['id'], **text('hi')}\n"
+            "def tools_call(r): print(json.dumps([note, answered(r)]), flush=True)"
+        )
+
+    space.suite(
+        call("legal", batching("2025-03-26")), call("later", batching("2025-06-18")), command=PLAIN
+    )
+    result, _ = space.collect()
+    assert findings(result.expect(1, "1 of 2 cases held"), "later")

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sys
 import tomllib
@@ -182,3 +183,38 @@ def test_the_workflow_is_at_the_top_and_works_in_the_projects_folder(repo):
 def test_the_workflow_installs_from_where_this_copy_came(url, source):
     assert git_source({"url": url, "vcs_info": {"vcs": "git", "commit_id": "abc"}}) == source
     assert git_source({"url": url, "archive_info": {}}) is None
+
+
+@needs_git
+def test_the_workflows_commands_pass_as_written_and_catch_a_changed_golden(repo):
+    def run_them():
+        lines = re.findall(r"run: parity (.*)", repo.read(".github/workflows/parity-greet.yml"))
+        return {line.split()[0]: repo.parity(*line.split()).code for line in lines[:-1]}
+
+    repo.write("greet.py", PYTHON_CLI)
+    init(repo, "greet.py").expect(0)
+    assert run_them() == {"collect": 0, "golden": 0, "audit": 0}
+    repo.parity("golden", "--update").expect(0)
+    repo.write("greet.py", PYTHON_CLI.replace('"--version",', '"--version", help="Which.",'))
+    assert run_them() == {"collect": 0, "golden": 1, "audit": 0}
+
+
+@pytest.mark.parametrize("later", [0, 2])
+def test_the_workflows_python_is_this_one_unless_the_project_rules_it_out(repo, later):
+    wanted = f"3.{sys.version_info.minor + later}"
+    repo.write("pyproject.toml", f'[project]\nrequires-python = ">={wanted if later else 3.8}"\n')
+    repo.write("greet.py", PYTHON_CLI)
+    init(repo, "greet.py").expect(0)
+    assert set(
+        re.findall('python-version: "(.*)"', repo.read(".github/workflows/parity-greet.yml"))
+    ) == {wanted}
+
+
+def test_a_drawn_box_is_neither_asserted_nor_compared(repo):
+    box = "╭─ Error ─────╮\n│ no such option: --no-such-option │\n╰─────────────╯\n"
+    code = f"sys.stderr.buffer.write({box.encode()}); exit(2)"
+    repo.write("tool.py", f"import sys\nif '--version' in sys.argv: print('1.0')\nelse: {code}")
+    init(repo, "tool.py").expect(0)
+    case = suite_of(repo, "tool")[1]["unknown-option"]
+    assert case["expect"]["stderr_includes"] == ["no such option: --no-such-option", "Error"]
+    assert case["comparable"] == ["stdout"]

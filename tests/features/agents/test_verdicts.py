@@ -3,7 +3,6 @@
 import pytest
 from msgspec import convert
 
-from parity.base.display import quote
 from parity.features.agents.transcript import Call, Traffic, Transcript
 from parity.features.agents.verdict import Evidence, judge
 from parity.process.launch import Finished
@@ -20,7 +19,7 @@ def kind(calls=(), told=(), *, case=None, answer="3", ending=None, traffic=None,
     declared = convert({"id": "x", "prompt": "x", "calls": [SUM]} | (case or {}), AgentCase)
     traffic = traffic or Traffic(started=True, listed_after=0.1, calls=list(calls))
     seen = Evidence(ending or Finished("exited", 0), Transcript(list(told), answer), traffic)
-    return judge(declared, seen._replace(**evidence), quote).kind
+    return judge(declared, seen._replace(**evidence)).kind
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,6 @@
 import os
+import shutil
+import site
 import sys
 
 import pytest
@@ -185,3 +187,124 @@ def test_a_hook_manager_that_passes_no_input_still_gets_a_check(gated):
 
 def test_outside_a_repository_there_is_no_hook(space):
     space.parity("install-hooks").expect(2, "no repository")
+
+
+needs_lfs = pytest.mark.skipif(not shutil.which("git-lfs"), reason="Git LFS is not on PATH")
+needs_sh = posix_only("the test puts a shell script on PATH")
+OLD_ADVICE = "parity check --pre-push || exit\n"
+
+
+@pytest.fixture
+def unhooked(gated):
+    """With a remote, `parity` on PATH, and a branch `bad` that is not checked out."""
+    gated.git("init", "-q", "--bare", "../remote.git")
+    gated.git("remote", "add", "origin", (gated.root.parent / "remote.git").as_uri())
+    gated.write(
+        "../bin/parity", f'#!/bin/sh\nexec "{sys.executable}" -P -m parity "$@"\n', executable=True
+    )
+    gated.env["PATH"] = f"{gated.root.parent / 'bin'}{os.pathsep}{gated.env['PATH']}"
+    gated.git("switch", "-q", "-c", "bad")
+    gated.write("cli.py", "print('fault')\n")
+    gated.commit()
+    gated.git("switch", "-q", "main")
+    return gated
+
+
+def advice(space, file):
+    said = space.parity("install-hooks").expect(2, f"Put these lines in {file}").err
+    return said.partition("\n\n")[2]
+
+
+def add_a_large_file(space):
+    space.git("lfs", "install", "--local")
+    space.git("lfs", "track", "*.bin")
+    space.write("text.bin", "hello")
+    space.write("cli.py", "print(open(__file__[:-6] + 'text.bin').read())\n")
+    space.commit()
+
+
+def large_files_on_remote(space):
+    return [p for p in (space.root.parent / "remote.git/lfs/objects").rglob("*") if p.is_file()]
+
+
+@needs_lfs
+@needs_sh
+@pytest.mark.parametrize("way", ["advised", "advised, but last", "one line first", "ours alone"])
+def test_beside_git_lfs_a_broken_branch_is_blocked_and_a_good_ones_objects_go(unhooked, way):
+    add_a_large_file(unhooked)
+    first, _, rest = unhooked.read(HOOK).partition("\n")
+    lines = OLD_ADVICE if way == "one line first" else advice(unhooked, HOOK)
+    unhooked.write(HOOK, f"{first}\n{rest}{lines}" if "last" in way else f"{first}\n{lines}{rest}")
+    if way == "ours alone":
+        (unhooked.root / HOOK).unlink()
+        unhooked.parity("install-hooks").expect(0)
+    push(unhooked, "bad").expect(1, "fault")
+    if "last" in way:  # the refs are gone by then, so every unpushed branch counts
+        push(unhooked).expect(1, "names no ref")
+        unhooked.git("branch", "-D", "bad")
+    push(unhooked).expect(0)
+    assert (on_remote(unhooked, "bad"), len(large_files_on_remote(unhooked))) == ("", 1)
+
+
+@needs_sh
+def test_under_husky_the_advice_names_the_script_that_runs(unhooked):
+    generated = '#!/bin/sh\nsh -e "$(dirname "$0")/../pre-push" "$@"\nexit\n'
+    unhooked.write(".husky/_/pre-push", generated, executable=True)
+    unhooked.git("config", "core.hooksPath", ".husky/_")
+    unhooked.write(".husky/pre-push", advice(unhooked, ".husky/pre-push,") + "cat > ../refs\n")
+    push(unhooked, "bad").expect(1, "fault")
+    push(unhooked).expect(0)
+    assert unhooked.read("../refs").startswith("refs/heads/main ")
+
+
+def test_a_sparse_partial_clone_can_push(hooked):
+    (hooked.root / "app").mkdir()
+    hooked.git("mv", *(n for n in os.listdir(hooked.root) if n[0] != "." and n != "app"), "app")
+    hooked.write("elsewhere/large.txt", "not fetched")
+    hooked.commit()
+    hooked.git("push", "-q", "--no-verify", "origin", "main")
+    hooked.git("-C", "../remote.git", "config", "uploadpack.allowFilter", "true")
+    remote = (hooked.root.parent / "remote.git").as_uri()
+    hooked.git("clone", "-q", "--filter=blob:none", "--sparse", remote, "../sparse")
+    hooked.git("sparse-checkout", "set", "app/unused", cwd="../sparse")
+    hooked.git("sparse-checkout", "add", "app/cases", cwd="../sparse")
+    hooked.parity("install-hooks", cwd="../sparse/app").expect(0)
+    hooked.git("commit", "-q", "--allow-empty", "-m", "Change", cwd="../sparse")
+    push(hooked, cwd="../sparse").expect(0, "PASSED check: commit")
+    assert not list(hooked.root.parent.glob("cache/pushed/*/sparse/elsewhere"))
+    hooked.git("clone", "-q", "--filter=blob:none", "--no-checkout", remote, "../bare-ish")
+    hooked.parity(
+        "check", "--commit", "HEAD", cwd="../bare-ish", env={"PARITY_HOOK": "./app/"}
+    ).expect(0)
+
+
+def test_a_submodules_commit_that_the_push_is_about_to_send_is_checked(hooked):
+    hooked.git("config", "--global", "protocol.file.allow", "always")
+    hooked.write("../lib/word.py", "TEXT = 'old'")
+    hooked.commit(cwd="../lib")
+    hooked.git("clone", "-q", "--bare", "../lib", "../lib.git")
+    hooked.git("submodule", "-q", "add", "../lib.git", "lib")
+    hooked.write("cli.py", "from lib.word import TEXT; print(TEXT)\n")
+    hooked.git("config", "push.recurseSubmodules", "on-demand")
+    for text, code in ("fault", 1), ("hello", 0):
+        hooked.write("lib/word.py", f"TEXT = {text!r}")
+        sent = hooked.commit(cwd="lib")
+        hooked.commit()
+        push(hooked).expect(code)
+    assert hooked.git("-C", "../lib.git", "rev-parse", "main") == sent
+    hooked.git("submodule", "-q", "deinit", "-f", "lib")
+    hooked.parity("check", "--commit", "HEAD").expect(0)
+
+
+@needs_sh
+def test_pre_commits_own_environment_does_not_hide_the_projects(gated):
+    own = gated.root.parent / "py_env"
+    gated.run(sys.executable, "-m", "venv", "--without-pip", own).expect(0)
+    (own / ".install_state_v1").write_text('{"additional_dependencies": []}')
+    (next(own.glob("lib/*/site-packages")) / "tool.pth").write_text(
+        "\n".join(site.getsitepackages())
+    )
+    probe = ["-c", f"import sys; sys.exit(sys.prefix == {str(own)!r})"]
+    gated.write("parity.toml", f"check = {toml([['python', *probe], ['<PYTHON>', *probe]])}")
+    path = os.pathsep.join([str(own / "bin"), os.path.dirname(sys.executable), os.environ["PATH"]])
+    gated.run(own / "bin/python", "-m", "parity", "check", env={"PATH": path}).expect(0)

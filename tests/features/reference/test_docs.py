@@ -123,3 +123,10 @@ def test_any_text_stays_in_its_cell(text):
     assert cells(f"| a | b |\n|-|-|\n| {code_span(text)} | end |") == [
         [[visible(text).strip(), "end"]]
     ]
+
+
+def test_a_number_that_no_float_holds_is_printed_whole(space):
+    space.suite(case("a", expect={"stdout_json_text": "[0.12345678901234567890123]"}))
+    space.write("README.md", "<!-- parity:baseline -->\n<!-- /parity -->\n")
+    space.parity("docs").expect(0)
+    assert "[0.12345678901234567890123]" in space.read("README.md")

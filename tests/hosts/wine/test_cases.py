@@ -3,6 +3,7 @@
 import json
 import shutil
 
+from parity.hosts.wine.host import windows_python
 from tests.hosts.wine.node_cli import UNDER_WINE, node_suite, stdout, survivors
 from tests.support.processes import wait_until
 from tests.support.workspace import case, needs_node
@@ -152,3 +153,63 @@ def test_an_mcp_server_is_spoken_to_through_wine(wine):
     result.expect(1, "1 of 2 cases held")
     assert json.loads(stdout(cases["tools"]))["tools"][0]["name"] == "win32"
     assert cases["dies"]["outcome"] == "signaled"
+
+
+def test_a_daemon_lives_until_its_chain_ends(wine):
+    beats = "setInterval(() => fs.appendFileSync('beat', 'x'), 20)"
+    start = "cp.spawn(process.execPath, [__filename, args[0]], {detached: true, stdio: 'ignore'})"
+    start += ".unref()"
+    hears = "fs.writeFileSync('beat', '');"
+    hears += "setInterval(() => fs.statSync('beat').size && process.exit(), 20)"
+    node_suite(
+        wine, case("start", start, beats, chain="c"), case("status", hears, chain="c", timeout=60)
+    )
+    result, cases = wine.collect(*UNDER_WINE)
+    result.expect(0)
+    assert not survivors(cases["status"])
+
+
+def test_output_that_is_padded_or_wrapped_to_a_path_agrees(wine):
+    node_suite(
+        wine,
+        case("padded", "console.log('-'.repeat(process.cwd().length))"),
+        case(
+            "wrapped",
+            r"const p = process.cwd(); console.log(p.slice(0, -16) + '\n' + p.slice(-16))",
+        ),
+        case("query", "console.log('app://?p=' + encodeURIComponent(path.resolve('a/b')))"),
+    )
+    for flags in (), UNDER_WINE:
+        wine.parity("collect", *flags).expect(0)
+    wine.parity("compare").expect(0, "3 of 3 cases held")
+
+
+def test_a_fixture_that_wine_cannot_reproduce_is_named(wine):
+    (wine.write("cases/demo/fixtures/f/real", "").parent / "link").symlink_to("real")
+    asks = "out(String(fs.lstatSync('link').isSymbolicLink()))"
+    node_suite(wine, case("a", asks, fixture="f", expect={"stdout_exact": "true"}))
+    wine.parity("collect", *UNDER_WINE).expect(1, "Wine shows the link link as")
+
+
+def test_windows_finds_the_sandboxs_own_folders_and_a_user(wine):
+    known_folders = (
+        "import ctypes, getpass, uuid\n"
+        "for name in 'f1b32785-6fba-4fcf-9d55-7b8e7f157091',"
+        " '3eb685db-65f9-4cf6-a03a-e3ef65729f3d':\n"
+        "    path = ctypes.c_wchar_p()\n"
+        "    ask = ctypes.windll.shell32.SHGetKnownFolderPath\n"
+        "    ask(uuid.UUID(name).bytes_le, 0, None, ctypes.byref(path))\n"
+        "    print(path.value)\n"
+        "print(open(path.value + '/rc').read(), getpass.getuser())"
+    )
+    from_home = r"import os; p = os.path.expanduser('~\\AppData\\Roaming'); print(p, os.listdir(p))"
+    wine.write("cases/demo/fixtures/f/@config/rc", "seen")
+    wine.suite(
+        "[defaults]\nfixture = 'f'\n[fixtures.f]\nbuild = [['-c', 'pass']]",
+        case(
+            "known", "-c", known_folders, expect={"stdout_exact": "<CACHE>\n<CONFIG>\nseen parity"}
+        ),
+        case("home", "-c", from_home, expect={"stdout_exact": "<CONFIG> ['rc']"}),
+        command=[windows_python() / "python.exe"],
+    )
+    wine.parity("collect", *UNDER_WINE).expect(0)

@@ -32,7 +32,7 @@ def collected(space):
 
 def lasting(text):
     """The artifact without what differs from one run to the next."""
-    text = re.sub(r"(parity|demo)-\w{8}(\\\\\d{6})?|v\d+\.\d+\.\d+", "*", text)
+    text = re.sub(r"(parity|demo)-\w+(\\\\\d{6})?|v\d+\.\d+\.\d+", "*", text)
     artifact = json.loads(text)
     del artifact["runId"]
     for record in artifact["cases"]:

@@ -3,11 +3,13 @@
 import os
 import signal
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
 
-from parity.base.cache import cache_root
+from parity.base.cache import cache_root, digest
 from parity.base.files import remove_tree
 from tests.hosts.wine.node_cli import UNDER_WINE, node_suite
 from tests.support.processes import wait_until
@@ -83,3 +85,39 @@ def test_runs_share_a_new_prefix_and_the_last_one_stops_its_server(space, prefix
     wait_until(lambda: not processes_under(cold_cache), "Wine's services to end")
     assert not list(cold_cache.glob("wine/*/prefix/drive_c/Temp/*"))
     assert servers_under(prefix.folder) == other_servers
+
+
+@needs_node
+def test_a_wine_that_dies_as_it_starts_is_started_again_and_reaches_no_stream(space, prefix):
+    """The wrapper fails its first start, and is slow and noisy on the next."""
+    failed = space.temp.parent / "failed"
+    wrapper = f"""#!/bin/sh
+case "$*" in *parent.py)
+  [ -e "{failed}" ] || {{ : > "{failed}"; exit 1; }}
+  echo 'err:noise' >&2; sleep 6
+esac
+exec "{prefix.wine}" "$@"
+"""
+    wine = space.write("bin/wine", wrapper, executable=True)
+    cache = space.root.parent / "cache"
+    (cache / "wine").mkdir(parents=True)
+    for name in "node", "python":
+        (cache / name).symlink_to(cache_root() / name)
+    release = space.run(wine, "--version", env={"WINEDEBUG": "-all"}).out.strip()
+    (cache / "wine" / digest(release, str(wine))).symlink_to(prefix.folder)
+    counts = "fs.appendFileSync(args[0], 'x')"
+    node_suite(space, case("a", counts, "<ROOT>/runs", timeout=5, expect={"stderr_exact": ""}))
+    path = {"PATH": f"{wine.parent}{os.pathsep}{os.environ['PATH']}"}
+    space.parity("collect", *UNDER_WINE, env=path).expect(0)
+    assert (failed.exists(), space.read("runs")) == (True, "x")
+
+
+def test_wines_processes_keep_their_heap_away_from_the_shared_user_data(prefix):
+    """Where it may land at random, about one start in 500 finds 0x7ffe0000 taken."""
+    parents = [p for p in processes_under(prefix.folder) if "parent.py" in " ".join(p.cmdline())]
+    heaps = set()
+    for process in parents:
+        with suppress(OSError):  # another test's, which has ended
+            lines = Path(f"/proc/{process.pid}/maps").read_text().splitlines()
+            heaps.add(next((int(m.split("-")[0], 16) for m in lines if m.endswith("[heap]")), 0))
+    assert heaps and all(start < 0x7D100000 or start > 0x100000000 for start in heaps)

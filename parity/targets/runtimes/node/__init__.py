@@ -40,7 +40,8 @@ class NodeRuntime(Runtime):
         )
         scripts = [program, *(Path(word) for word in rest[:1] if os.path.isabs(word))]
         manifest = next(filter(None, map(owning_manifest, scripts)), None)
-        ranges = [*_ranges(target, spec), manifest.text("engines", "node") if manifest else ""]
+        engines = manifest.text("engines", "node") if manifest and not spec.node else ""
+        ranges = [*_ranges(target, spec), engines]
         argv = (str(program), *rest)
         if is_node_script(program):
             node = provide_node(ranges, target.root)
@@ -75,7 +76,7 @@ class NodeRuntime(Runtime):
     def install(self, package: str, spec: TargetSpec, root: Path) -> Path:
         node = provide_node([spec.node], root)
         manifest = packages.install_package(package, node)
-        if (fitting := provide_node([spec.node, manifest.text("engines", "node")], root)) != node:
+        if (fitting := provide_node([spec.node or manifest.text("engines", "node")], root)) != node:
             manifest = packages.install_package(package, fitting)
         return packages.choose_bin(manifest, spec.bin)
 
@@ -101,8 +102,8 @@ class NodeRuntime(Runtime):
 
 
 def _ranges(target: Target, spec: TargetSpec) -> list[str]:
-    """What a checkout's manifests ask of Node; else what the suite does."""
+    """What the suite asks of Node; else what a checkout's manifests do."""
     own = target.entry and nearest_manifest(target.entry, top=target.root)
     manifests = (read_manifest(target.root), own) if target.entry else ()
     declared = [manifest.text("engines", "node") for manifest in manifests if manifest]
-    return declared if any(declared) else [spec.node]
+    return [spec.node] if spec.node else declared

@@ -4,6 +4,8 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -32,6 +34,9 @@ _LOCK_FILES = {
 }
 
 
+# By lock file format, the newest first. pnpm 11 reads 9.0 too, but fails a project that has not
+# said which dependencies may run scripts.
+_PNPM_LINES = {"9.0": ("10", "9"), "6.1": ("8",), "6.0": ("8",), "5.4": ("7",), "5.3": ("6",)}
 _NEEDS_INSTALL = ("dependencies", "devDependencies", "optionalDependencies", "workspaces")
 
 
@@ -163,17 +168,69 @@ def run_node_tool(
 
 def build_project(manifest: Manifest, node: Interpreter) -> None:
     """Install from the lock file with the project's own package manager, then run `build`."""
-    needs_install = any(manifest.fields.get(key) for key in _NEEDS_INSTALL)
-    needs_install |= (manifest.folder / "pnpm-workspace.yaml").exists()
+    root = _workspace_root(manifest)
+    needs_install = any(m.fields.get(key) for m in (manifest, root) for key in _NEEDS_INSTALL)
+    needs_install |= (root.folder / "pnpm-workspace.yaml").exists()
     builds = bool(manifest.text("scripts", "build"))
     if not (needs_install or builds):
         return
-    manager, path_first = package_manager(manifest, node)
+    manager, path_first = package_manager(root, node)
     env = {"CI": "true"}  # no prompts
     if needs_install:
-        run_node_tool(install_command(manifest, manager), manifest.folder, path_first, env=env)
-    if builds:
+        run_node_tool(install_command(root, manager), root.folder, path_first, env=env)
+    if manager == "pnpm" and root != manifest:  # with the workspace's packages that it needs
+        run_node_tool(
+            ["pnpm", "--filter", "{.}...", "run", "--if-present", "build"],
+            manifest.folder,
+            path_first,
+            env=env,
+        )
+    elif builds:
         run_node_tool([manager, "run", "build"], manifest.folder, path_first, env=env)
+
+
+def _workspace_root(manifest: Manifest) -> Manifest:
+    """The workspace that lists this package, which holds its lock file; else the package."""
+    own = manifest.folder
+    has_lock = any(_is_locked(manifest, manager) for manager in _LOCK_FILES)
+    for folder in own.parents if not (has_lock or (own / ".git").exists()) else ():
+        above = read_manifest(folder) or Manifest(folder, {})
+        listed = above.fields.get("workspaces")
+        globs = listed.get("packages") if isinstance(listed, dict) else listed
+        if (file := folder / "pnpm-workspace.yaml").is_file():
+            globs = re.findall(r"[\w!*.][^\s,'\"\[\]]*", read_text(file, "workspace file"))
+        name = own.relative_to(folder).as_posix()
+        hits = [
+            g
+            for g in globs or ()
+            if fnmatchcase(name, g.lstrip("!").removeprefix("./").rstrip("/"))
+        ]
+        if hits and not hits[-1].startswith("!"):
+            return above
+        if (folder / ".git").exists():
+            break
+    return manifest
+
+
+def _pnpm_line(manifest: Manifest, folders: Sequence[Path]) -> str:
+    """The version to provide, unless the one on PATH wrote, or would write, this lock file."""
+    lock, settings = (manifest.folder / f"pnpm-{name}.yaml" for name in ("lock", "workspace"))
+    found = lock.exists() and re.search(
+        r"lockfileVersion: '?([\d.]+)", read_text(lock, "lock file")
+    )
+    lines = _PNPM_LINES.get(found[1], ()) if found else ()
+    if settings.exists() and re.search(
+        "^allowBuilds:", read_text(settings, "workspace file"), re.M
+    ):
+        return manifest.text("engines", "pnpm")  # a setting that only later lines know
+    wanted = manifest.text("engines", "pnpm") or " || ".join(lines)
+    if wanted and find_executable("pnpm", search_path(folders)):
+        with suppress(ParityError):
+            here = run_node_tool(["pnpm", "--version"], manifest.folder, folders, announce=False)
+            if fits(here.strip(), [wanted]):
+                return ""
+    # A range such as ">=9" would again give the newest.
+    return next((line for line in lines if fits(f"{line}.99.0", [wanted])), wanted)
 
 
 def _is_locked(manifest: Manifest, manager: str) -> bool:
@@ -190,22 +247,36 @@ def _is_yarn_berry(manifest: Manifest) -> bool:
 def package_manager(manifest: Manifest, node: Interpreter) -> tuple[str, list[Path]]:
     """Its name, and the folders to put first on PATH so that the right version runs."""
     name, _, version = manifest.text("packageManager").partition("+")[0].partition("@")
-    name = name or next((m for m in _LOCK_FILES if _is_locked(manifest, m)), "npm")
+    in_pnpm_workspace = (manifest.folder / "pnpm-workspace.yaml").exists()
+    locked_by = (manager for manager in _LOCK_FILES if _is_locked(manifest, manager))
+    name = name or next(locked_by, "pnpm" if in_pnpm_workspace else "npm")
     if name not in _LOCK_FILES:
         raise ParityError(
             f"{manifest.folder / 'package.json'} names the package manager {name!r}, which is not "
             f"one of {', '.join(_LOCK_FILES)}. Set target.build in the suite."
         )
     folders = npm_folders(node)
+    version = version or (_pnpm_line(manifest, folders) if name == "pnpm" else "")
     berry = name == "yarn" and _is_yarn_berry(manifest)
     if version or berry or find_executable(name, path=search_path(folders)) is None:
         package = "@yarnpkg/cli-dist" if berry else name
-        installed = install_package(f"{package}@{version or 'latest'}", node)
+        installed = install_package(
+            _remembered(f"{package}@{version}", node) if version else f"{package}@latest", node
+        )
         modules = next(
             folder for folder in installed.folder.parents if folder.name == "node_modules"
         )
         folders.insert(0, modules / ".bin")
     return name, folders
+
+
+def _remembered(spec: str, node: Interpreter) -> str:
+    """The exact version that a range first gave, so that later builds need no network."""
+
+    def look_up(folder: Path) -> None:
+        (folder / "spec").write_text(_pinned(spec, npm_folders(node))[0])
+
+    return (filled(cache_root() / "managers" / digest(spec), look_up) / "spec").read_text()
 
 
 def install_command(manifest: Manifest, manager: str) -> list[str]:

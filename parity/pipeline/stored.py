@@ -1,0 +1,68 @@
+"""A plan's artifact: run now, or read from `--from-artifact`."""
+
+from pathlib import Path
+
+from parity.base.errors import ParityError
+from parity.base.secrets import SECRETS
+from parity.model.artifact import Artifact, Record
+from parity.model.case import VERSION, Case, fill_all
+from parity.pipeline.gather import gather, own_side
+from parity.pipeline.judge import judge, settle
+from parity.pipeline.plan import Plan
+from parity.run.sandbox import Inputs, inputs_of
+from parity.store.artifacts import behind_the_tree, read_artifact
+
+# What an artifact without input digests still records of a case's inputs.
+_RECORDED_INPUTS = ("fixture", "stdin", "env", "before", "cwd", "chain", "mcp", "pin_files")
+
+
+def run_or_read(plan: Plan, path: Path | None) -> Artifact:
+    """The plan's one artifact. A stored one is judged anew, by the suite as it is today."""
+    if path is None:
+        return gather(plan, own_side(plan))[0]
+    stored, suite = read_artifact(path), plan.suite
+    if not stored.writer.raw_streams:
+        raise ParityError(
+            f"{path} is {stored.writer.name}'s, which keeps no raw streams. Use `collect`."
+        )
+    if stored.suite != suite.name:
+        raise ParityError(
+            f"{path} is of the suite {stored.suite!r}, not {suite.name!r}. Pass --suite."
+        )
+    entries = {case.id: case for case in stored.sequence}
+    records = {r.id: r for r in stored.records if r.id in entries and r.raw}
+    cases = [c for c in plan.cases if c.id in records or not (stored.is_filtered or stored.shard)]
+    if not cases:
+        raise ParityError(f"{path} holds none of the selected cases.")
+    inputs = inputs_of(suite, plan.cases)
+    version = stored.target.version if stored.target else None
+    for case in cases:
+        record = records.get(case.id)
+        if not (record and _holds(case, inputs[case.id], entries[case.id], record, version)):
+            raise ParityError(
+                f"{path} does not hold the case {case.id!r} as {suite.path} has it now: its "
+                "arguments, input, variables, files, set-up or fixture differ. Collect it again, "
+                "or choose cases with --case."
+            )
+    plan.notes.append(
+        f"Read from {path}, which has {len(cases):,} of the {len(plan.cases):,} selected cases."
+    )
+    if any(case.files and not records[case.id].input_digest for case in cases):
+        plan.warnings.append(f"{path} is too old to say which `files` its cases were given")
+    plan.warnings.extend(behind_the_tree(plan.project, {str(path): stored}))
+    if stored.target and plan.options.cli_version:
+        stored.target.version = plan.options.cli_version
+    return judge(stored, suite, settle(suite, cases, stored.platform), records)
+
+
+def _holds(case: Case, inputs: Inputs, entry: Case, record: Record, version: str | None) -> bool:
+    if record.input_digest:
+        return record.input_digest == inputs.digest
+    now = SECRETS.in_json(fill_all(case, {VERSION: version} if version else {}))
+    return (
+        record.args == SECRETS.in_json(case.args)
+        and record.fixture_digest in (None, inputs.fixture_digest)
+        and all(
+            (getattr(now, key) or None) == (getattr(entry, key) or None) for key in _RECORDED_INPUTS
+        )
+    )
