@@ -18,7 +18,7 @@ from parity.base.commandline import join
 from parity.base.console import tidying
 from parity.base.display import quote
 from parity.base.errors import ParityError
-from parity.base.files import is_name
+from parity.base.files import is_name, remove_tree
 from parity.base.jsontext import JsonError
 from parity.base.secrets import SECRETS
 from parity.drivers import driver_for
@@ -81,6 +81,7 @@ class Runner:
         self._numbers = itertools.count(1)
         self._lock = Lock()
         self._built: dict[str, Sandbox | Problem] = {}
+        self._untouched: list[Sandbox] = []
 
     def run_group(self, cases: Sequence[Case]) -> Generator[Record, None, None]:
         """Run the cases in order, in one sandbox. What they leave running ends after the last."""
@@ -137,7 +138,10 @@ class Runner:
             paths[key] += [f"{home}\\AppData\\{folder}" for home in paths["<HOME>"]]
         paths |= {"<SANDBOX>": roots} | self._outside_spellings
         values = {key: known[0] for key, known in paths.items()} | {VERSION: self.version}
-        return _Stage(Sandbox(self._scratch + os.sep + name), paths, values)
+        spare = None
+        with suppress(IndexError):
+            spare = self._untouched.pop()
+        return _Stage(Sandbox(self._scratch + os.sep + name, spare), paths, values)
 
     def _fill(self, sandbox: Sandbox, case: Case) -> Problem | None:
         """Copy the fixture in. Returns what went wrong, if anything did."""
@@ -313,8 +317,10 @@ class Runner:
                 if os.path.lexists(kept):  # a repeated run
                     kept = self._keep_in / f"{name}.{os.path.basename(sandbox.root)}"
                 shutil.move(sandbox.root, kept)
+            elif not self._windows and sandbox.is_untouched():
+                self._untouched.append(sandbox)
             else:
-                sandbox.remove()
+                remove_tree(sandbox.root)
 
 
 def masked(record: Record) -> Record:

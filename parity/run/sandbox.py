@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from parity.base.files import is_real_folder, remove_tree
+from parity.base.files import is_real_folder
 from parity.base.secrets import MASK, SECRETS
 from parity.model.case import NO_FIXTURE, SANDBOX_FOLDERS, Case, fill
 from parity.process.launch import MARKER
@@ -54,12 +54,26 @@ _NOT_INPUTS = {key: getattr(Case(""), key) for key in _READING_KEYS}
 
 
 class Sandbox:
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, untouched: "Sandbox | None" = None) -> None:
+        """Renaming an `untouched` one is far cheaper than removing it and making another."""
         self.root = root
         self.folders = {key: root + os.sep + name for key, name in SANDBOX_FOLDERS.items()}
-        os.mkdir(root)
-        for folder in self.folders.values():
-            os.mkdir(folder)
+        if untouched:
+            os.rename(untouched.root, root)
+        else:
+            for folder in root, *self.folders.values():
+                os.mkdir(folder)
+        self._as_made: list[object] = [_stamp(root)]
+        self._as_made += untouched._as_made[1:] if untouched else map(_stamp, self.folders.values())
+
+    def is_untouched(self) -> bool:
+        """Listed too, because a clock's tick can hide a change."""
+        folders = self.folders.values()
+        return (
+            self._as_made == list(map(_stamp, (self.root, *folders)))
+            and len(os.listdir(self.root)) == len(folders)
+            and not any(map(os.listdir, folders))
+        )
 
     def copy_fixture(self, fixture: Path) -> None:
         """`@home`, `@config`, `@cache`, `@data` and `@temp` fill those folders; the rest, work."""
@@ -135,14 +149,12 @@ class Sandbox:
                 found[name] = path.read_bytes()
         return found
 
-    def remove(self) -> None:
-        try:
-            if not is_real_folder(self.root):
-                raise NotADirectoryError
-            for folder in (*self.folders.values(), self.root):
-                os.rmdir(folder)  # most cases leave nothing, and this is many times faster
-        except OSError:
-            remove_tree(self.root)
+
+def _stamp(folder: str) -> object:
+    with suppress(OSError):
+        status = os.lstat(folder)
+        return status.st_ino, status.st_mode, status.st_mtime_ns, status.st_ctime_ns
+    return None
 
 
 def _rewrite(file: Path, data: bytes) -> None:

@@ -66,3 +66,17 @@ def test_a_fixtures_link_is_not_written_through(space):
     )
     space.parity("collect").expect(1, "leads from there out of the sandbox", "1 of 2 cases held")
     assert mine.read_text() == "mine"
+
+
+def test_no_case_inherits_what_an_earlier_one_did_to_its_folders(space):
+    changes = ["pass", "open('f', 'w')", "os.chmod('.', 0o500)", "open('../f', 'w')", "pass"]
+    changes += ["os.utime(env['HOME'], (1, 1))", "os.rmdir(env['HOME'])", "pass"]
+    looks = (
+        "print(os.listdir(), len(os.listdir('..')), os.stat('.').st_mode & 0o700,"
+        " os.stat(env['HOME']).st_mtime > 9)\n"
+    )
+    fresh = {"stdout_exact": "[] 6 448 True"}
+    space.suite(*(case(f"c{n}", looks + code, expect=fresh) for n, code in enumerate(changes)))
+    _, cases = space.collect("--jobs", "1")
+    assert not space.json("out.json")["baseline"]
+    assert len({record["raw"]["paths"]["<TMPDIR>"][0] for record in cases.values()}) == len(changes)
