@@ -1,12 +1,12 @@
-"""The per-user cache of Node builds, installed packages and build stamps."""
+"""The per-user cache of interpreters, installed packages and build stamps."""
 
 import hashlib
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from parity.base.files import remove_tree
+from parity.base.files import remove_tree, write_atomic
 
 
 def cache_root() -> Path:
@@ -45,3 +45,14 @@ def filled(folder: Path, fill: Callable[[Path], object]) -> Path:
                 fill(folder)
                 (folder / ".complete").touch()
     return folder
+
+
+def claim(folder: Path, source: Path) -> None:
+    """Note what a cache entry is made from, and drop its siblings whose source is gone."""
+    for note in folder.parent.glob("*.source"):
+        with suppress(OSError):  # another run may be doing the same
+            if not os.path.exists(note.read_bytes()):
+                remove_tree(note.with_suffix(""))
+                note.with_suffix(".json").unlink(missing_ok=True)
+                note.unlink()
+    write_atomic(folder.with_suffix(".source"), os.fsencode(source))

@@ -122,3 +122,11 @@ def _check_out_submodule(
         git.run(
             parent, "submodule", "--quiet", "update", "--init", "--recursive", "--force", "--", name
         )
+
+
+def lend_history(source: Path, folder: Path) -> None:
+    """Make an empty folder a clone at the source's HEAD, without any of its files."""
+    if commit := git.commit_of(source, "HEAD"):
+        _start_afresh(source, folder, "history", "")
+        _git(folder, "update-ref", "--no-deref", "HEAD", commit)
+        _git(folder, "read-tree", commit)

@@ -39,7 +39,8 @@ def quote(value: Any) -> str:
     value = SECRETS.in_json(value)
     if isinstance(value, str):
         value = value[: _QUOTE_LENGTH + 1]
-    text = jsontext.dump(value).decode()
+    as_printed = isinstance(value, str) and "\\" in value  # JSON would double each backslash
+    text = f'"{value}"' if as_printed else jsontext.dump(value).decode()
     return visible(text if len(text) <= _QUOTE_LENGTH else text[:_QUOTE_LENGTH] + "...")
 
 

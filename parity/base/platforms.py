@@ -19,3 +19,8 @@ def family(platform: str) -> str:
 
 def name(platform: str, emulator: str | None = None) -> str:
     return WINE if emulator else family(platform)
+
+
+def needs_wine(wanted: str | None) -> bool:
+    """For that value of --platform."""
+    return current() == "linux" and wanted in ("windows", WINE)

@@ -12,7 +12,7 @@ from parity.base import git
 from parity.base.cache import digest
 
 CLEAN = "none"
-_NEVER_SOURCE = {".git", ".nox", ".parity", ".venv", "__pycache__", "node_modules"}
+NEVER_SOURCE = {".git", ".nox", ".parity", ".venv", "__pycache__", "node_modules"}
 _MOST_HASHED = 2**24  # past this a file's size stands for its content
 
 
@@ -25,14 +25,14 @@ class TreeState(NamedTuple):
     tracks_folder: bool
 
 
-def _top_of(folder: Path) -> Path | None:
+def top_of(folder: Path) -> Path | None:
     real = folder.resolve()
     return next((above for above in (real, *real.parents) if (above / ".git").exists()), None)
 
 
 def state_of(folder: Path, is_result: Callable[[Path], bool] = lambda _: False) -> TreeState | None:
     """None outside a repository. Goldens, and what `is_result` names, are not source."""
-    if (top := _top_of(folder)) is None:
+    if (top := top_of(folder)) is None:
         return None
     tracked = git.ask(folder, "rev-parse", "HEAD", "HEAD:./")
     if (commit := tracked or git.commit_of(folder, "HEAD")) is None:
@@ -42,9 +42,7 @@ def state_of(folder: Path, is_result: Callable[[Path], bool] = lambda _: False) 
     changed: dict[bool, dict[str, str]] = {True: {}, False: {}}
     for code, name in ((entry[0], entry[3:]) for entry in listed if entry):
         is_new = code == "?"
-        ignored = is_new and (
-            not _NEVER_SOURCE.isdisjoint(name.split("/")) or is_result(top / name)
-        )
+        ignored = is_new and (not NEVER_SOURCE.isdisjoint(name.split("/")) or is_result(top / name))
         if not (ignored or name.endswith(".golden")):
             changed[is_new][name] = content_of(top / name, fold=True)
     digests = [digest(sorted(files.items())) if files else CLEAN for files in changed.values()]
@@ -71,12 +69,12 @@ def source_stamps(folder: Path) -> tuple[dict[str, str], bool]:
 
     That is the whole repository: a project in a subfolder may be built from its neighbours.
     """
-    top = _top_of(folder)
+    top = top_of(folder)
     if top and git.ask(folder, "rev-parse", "HEAD:./"):
         listed = git.run(top, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        names = (n for n in listed.split("\0") if n and _NEVER_SOURCE.isdisjoint(n.split("/")))
+        names = (n for n in listed.split("\0") if n and NEVER_SOURCE.isdisjoint(n.split("/")))
         return dict(_stamps(str(top), names)), True
-    return dict(_stamps(str(folder.resolve()), set(os.listdir(folder)) - _NEVER_SOURCE)), False
+    return dict(_stamps(str(folder.resolve()), set(os.listdir(folder)) - NEVER_SOURCE)), False
 
 
 def _stamps(folder: str, names: Iterable[str]) -> Iterator[tuple[str, str]]:
@@ -89,7 +87,7 @@ def _stamps(folder: str, names: Iterable[str]) -> Iterator[tuple[str, str]]:
             elif os.path.exists(f"{path}/.git"):
                 yield from source_stamps(Path(path))[0].items()
             else:
-                yield from _stamps(path, set(os.listdir(path)) - _NEVER_SOURCE)
+                yield from _stamps(path, set(os.listdir(path)) - NEVER_SOURCE)
 
 
 def ignored_in(folder: Path) -> list[str]:
@@ -101,7 +99,7 @@ def ignored_in(folder: Path) -> list[str]:
 
 def tracked_contents(folder: Path) -> dict[str, str]:
     """Git's name for what each tracked file of the repository holds now, staged or not."""
-    if (top := _top_of(folder)) is None:
+    if (top := top_of(folder)) is None:
         return {}
     entries = (git.ask(top, "ls-files", "--stage", "-z") or "").split("\0")
     held = {

@@ -1,17 +1,26 @@
 """Holding artifacts against each other. The baseline is never checked again here."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from parity.base import platforms
+from parity.checks.accepted import (
+    SCOPE,
+    SUBJECTS,
+    Result,
+    camps,
+    is_apart,
+    reconciled,
+    stale_entries,
+)
 from parity.checks.baseline import flaws
-from parity.model.artifact import STREAMS, Artifact, Record
+from parity.model.artifact import ENTRY_KEYS, STREAMS, Artifact, Record
 from parity.model.case import Case
+from parity.model.causes import Cause
 from parity.model.findings import MISSING, Difference, Finding, describe, differing, same
-
-SCOPE = "parity"
 
 
 def check_agreement(sides: Mapping[str, Artifact]) -> list[Finding]:
@@ -26,7 +35,7 @@ def check_agreement(sides: Mapping[str, Artifact]) -> list[Finding]:
             findings.append(Finding("input", SCOPE, case_id, "", text, sides=absent))
         findings += _sequence_findings(sides, case_id, cases) or _input_findings(case_id, records)
         findings += check_records(sides, case_id, cases, records)
-    return findings
+    return findings + list(stale_entries(sides))
 
 
 def case_ids(sides: Mapping[str, Artifact]) -> list[str]:
@@ -74,6 +83,10 @@ def _sequence_findings(
         entries = {
             s: {k: v for k, v in entry.items() if k in known} for s, entry in entries.items()
         }
+    if len({sides[side].family for side in cases}) > 1:
+        own = {key for c in cases.values() for keys in c.per_platform.values() for key in keys}
+        spelled = {ENTRY_KEYS.get(key) for key in own}
+        entries = {s: {k: v for k, v in e.items() if k not in spelled} for s, e in entries.items()}
     return differing("input", SCOPE, case_id, "sequence", entries)
 
 
@@ -96,11 +109,11 @@ def check_records(
         "difference", SCOPE, case, "outcome", {side: r.outcome for side, r in ran.items()}
     )
     if len(exited) > 1:
-        yield from differing(
-            "difference", SCOPE, case, "exitCode", {s: r.exit_code for s, r in exited.items()}
-        )
-        yield from code_findings(SCOPE, case, exited)
-        yield from _comparable_findings(case, exited)
+        results = [
+            Result(side, sides[side], cases.get(side) or Case(case), record)
+            for side, record in exited.items()
+        ]
+        yield from _result_findings(case, results)
     yield from _shape_findings(sides, case, ran)
 
 
@@ -151,16 +164,28 @@ def code_findings(scope: str, case: str, records: Mapping[str, Record]) -> Itera
         )
 
 
-def _comparable_findings(case: str, records: Mapping[str, Record]) -> Iterator[Finding]:
-    for field in dict.fromkeys(key for record in records.values() for key in record.comparable):
-        # A side that could not make the field has had its finding.
-        values = {
-            side: record.comparable.get(field, MISSING)
-            for side, record in records.items()
-            if field in record.comparable or not record.problems
-        }
-        if field != "failure" and len(values) > 1:
-            yield from differing("difference", SCOPE, case, f"comparable.{field}", values)
+def _result_findings(case: str, results: Sequence[Result]) -> Iterator[Finding]:
+    for camp in camps(results, "exitCode"):
+        codes = {each.side: each.record.exit_code for each in camp}
+        yield from differing("difference", SCOPE, case, "exitCode", codes)
+    for camp in camps(results, "failure"):
+        yield from code_findings(SCOPE, case, {each.side: each.record for each in camp})
+    for field in dict.fromkeys(key for each in results for key in each.record.comparable):
+        for camp in camps(results, field) if field != "failure" else ():
+            if len(values := reconciled(camp, field)) > 1:
+                found = differing("difference", SCOPE, case, f"comparable.{field}", values)
+                yield from _caused(found, "line_ending" if field == "lineEnding" else None)
+    modes = {each.side: each.record.modes for each in results if each.record.modes is not None}
+    yield from differing("difference", SCOPE, case, "modes", modes) if len(modes) > 1 else ()
+    for each in results:  # what is compared with nothing else is still held to its own keys
+        if any(is_apart(other, subject) for other in results for subject in SUBJECTS):
+            yield from (
+                f for f in each.artifact.baseline or () if f.case == case and f.kind != "run"
+            )
+
+
+def _caused(findings: list[Finding], cause: Cause | None) -> list[Finding]:
+    return [replace(finding, causes=(cause,)) for finding in findings] if cause else findings
 
 
 def _shape_findings(
@@ -176,8 +201,8 @@ def _shape_findings(
             windows = {side: n for side, n in crlf.items() if sides[side].platform == "win32"}
             camps = [windows, {side: n for side, n in crlf.items() if side not in windows}]
         for camp in filter(None, camps):
-            yield from differing("fingerprint", SCOPE, case, f"shape.{stream}.crlfCount", camp)
+            found = differing("fingerprint", SCOPE, case, f"shape.{stream}.crlfCount", camp)
+            yield from _caused(found, "line_ending")
         backslashes = {side: count.backslash_count for side, count in counts.items()}
-        yield from differing(
-            "fingerprint", SCOPE, case, f"shape.{stream}.backslashCount", backslashes
-        )
+        found = differing("fingerprint", SCOPE, case, f"shape.{stream}.backslashCount", backslashes)
+        yield from _caused(found, "separator")

@@ -9,7 +9,8 @@ from parity.base import platforms
 from parity.base.display import count
 from parity.base.errors import ParityError, suggestion
 from parity.base.trees import CLEAN
-from parity.checks.agreement import SCOPE, failure_code
+from parity.checks.accepted import SCOPE
+from parity.checks.agreement import failure_code
 from parity.model.artifact import Artifact, refuse_mixed_targets
 from parity.model.findings import Difference, Finding, describe
 from parity.model.policy import Policy

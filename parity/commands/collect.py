@@ -1,7 +1,7 @@
 """Run a suite, write its artifact, and assert its baseline."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,11 +11,11 @@ from parity.base.files import check_name, shown
 from parity.checks.flakes import varying
 from parity.model.artifact import Artifact
 from parity.model.findings import Finding
+from parity.pipeline.destinations import file_name, holds_a_full_run, superseding
 from parity.pipeline.gather import gather, own_side
 from parity.pipeline.plan import Plan, RunOptions, make_plan, parse_shard
 from parity.report.model import Report, by_case
-from parity.store.artifacts import PARTIAL_SUFFIX, read_artifact, restore, supersede, write_artifact
-from parity.suite.load import artifact_folders
+from parity.store.artifacts import write_artifact
 
 
 def collect(
@@ -38,7 +38,7 @@ def collect(
     runs = gather(plan, own_side(plan, label), times=repeat)
     artifact = next((run for run in runs if run.baseline), runs[0])  # a red run is the evidence
     flakes, asides = _mark_flakes(artifact, runs)
-    name = _file_name(artifact.label, parse_shard(shard) if shard else None, artifact.is_filtered)
+    name = file_name(artifact.label, parse_shard(shard) if shard else None, artifact.is_filtered)
     path = plan.project.writable(output or plan.project.artifacts(plan.suite.name) / name)
     write_artifact(path, artifact)
     report = plan.report(artifact, [*_red_cases(runs), *flakes])
@@ -71,54 +71,16 @@ def _mark_flakes(artifact: Artifact, runs: list[Artifact]) -> tuple[list[Finding
     return flakes, asides
 
 
-def _file_name(label: str, shard: tuple[int, int] | None, filtered: bool) -> str:
-    part = f".shard-{shard[0]}-of-{shard[1]}" if shard else ""
-    return f"{label}{part}{PARTIAL_SUFFIX if filtered else '.json'}"
-
-
-@contextmanager
-def guard(given: Mapping[str, Any]) -> Iterator[None]:
-    """Unless this run finishes, the artifact that it was to replace does not pass for its own."""
-    marked = [] if given.get("dry_run") else list(filter(supersede, _destinations(given)))
-    yield
-    for path in marked:
-        restore(path)
-
-
-def _destinations(given: Mapping[str, Any]) -> list[Path]:
-    """From the flags as they were typed: they, or the suite, may be what is wrong."""
-    filtered, shard = bool(given.get("case") or given.get("group")), None
-    if given.get("output"):
-        output = Path(given["output"]).expanduser()
-        return (
-            []
-            if (filtered or given.get("shard")) and output.is_file() and _holds_a_full_run(output)
-            else [output]
-        )
-    with suppress(ParityError):
-        shard = parse_shard(given["shard"]) if given.get("shard") else None
+def guard(given: Mapping[str, Any]) -> AbstractContextManager[None]:
     here = platforms.family(platforms.current())
     platform = here if given.get("platform") in (None, here) else platforms.WINE
-    name = _file_name(given.get("label") or platform, shard, filtered)
-    return [folder / name for folder in artifact_folders(given.get("suite"))]
-
-
-def _holds_a_full_run(path: Path) -> bool:
-    try:
-        earlier = read_artifact(path, even_superseded=True)
-    except ParityError:
-        return False
-    return not (earlier.is_filtered or earlier.shard)
+    return superseding(given, [given.get("label") or platform])
 
 
 def _check_output(plan: Plan, output: Path) -> None:
     if output.is_dir():
         raise ParityError(f"--output {output} is a folder. Name a file.")
-    if (
-        (plan.selection.filtered or plan.selection.shard)
-        and output.is_file()
-        and _holds_a_full_run(output)
-    ):
+    if (plan.selection.filtered or plan.selection.shard) and holds_a_full_run(output):
         raise ParityError(
             f"--output {output} holds a full run, and this run is only a part. Name another "
             "file, or delete that one."

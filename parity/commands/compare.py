@@ -8,6 +8,8 @@ from typing import Annotated
 from parity.base.errors import ParityError
 from parity.base.flags import as_words
 from parity.checks import eligibility
+from parity.checks.accepted import folded_warning, known_notes
+from parity.checks.advice import advised
 from parity.checks.agreement import case_ids, check_agreement
 from parity.checks.baseline import set_up_hints
 from parity.model.artifact import Artifact
@@ -56,14 +58,15 @@ def compare(options: CompareOptions) -> Report:
     sides = eligibility.shared_cases(sides)
     findings = [] if options.allow_different_builds else eligibility.build_findings(sides)
     findings += check_agreement(sides)
-    warnings += set_up_hints(sides, findings)
+    warnings += [*set_up_hints(sides, findings), *folded_warning(sides, findings)]
     rows = grid_rows(sides, findings)
     if not findings and all(row.skipped for row in rows):
         raise ParityError("no case ran on two of these sides, so nothing was compared.")
     first = next(iter(sides.values()))
     suite = next((artifact.suite for artifact in sides.values() if artifact.suite), "artifacts")
     subject = f"{suite} on {', '.join(sides)}" + f" ({first.caveat})" * bool(first.caveat)
-    report = Report("compare", subject, list(sides), rows, findings, warnings)
+    report = Report("compare", subject, list(sides), rows, advised(findings, sides), warnings)
+    report.notes += known_notes(sides)
     report.rerun = task_line("compare", as_words(options))
     if findings:
         _point_at_cases(report, options.suite or suite)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+from parity.base import platforms
 from parity.base.commandline import join
 from parity.base.errors import ParityError
 from parity.base.files import shown
@@ -33,7 +34,7 @@ _EXAMPLES = 3
 class OldTarget:
     compare: Annotated[str | None, "The old build: a path, or a command line."] = None
     compare_ref: Annotated[str | None, "Build the old side from this git ref."] = None
-    compare_package: Annotated[str | None, "Install the old side from this npm package."] = None
+    compare_package: Annotated[str | None, "Install the old side from this package."] = None
 
 
 def drift(options: RunOptions, old_build: OldTarget) -> Report:
@@ -46,7 +47,7 @@ def drift(options: RunOptions, old_build: OldTarget) -> Report:
         raise ParityError("every case is new_only, so there is nothing to compare.")
     if options.dry_run:
         return plan.dry_run()
-    target = resolve.resolve_target(plan.project, plan.suite, plan.options)
+    target = resolve.resolve_target(plan.project, plan.suite, options, options.platform)
     with _old_target(plan, old_build) as old_target:
         if old_target:
             refuse_mixed_targets({"old": old_target.kind, "new": target.kind})
@@ -84,14 +85,17 @@ def _old_target(plan: Plan, old: OldTarget) -> Iterator[Target | None]:
     if old.compare_ref:
         source = plan.options.checkout or resolve.default_checkout(project, suite) or project.root
         with checkout_of(old.compare_ref, source) as folder:
-            yield resolve.from_checkout(project, suite, folder, prepare=True)
+            if platforms.needs_wine(plan.options.platform):
+                yield resolve.for_wine(project, suite, folder)
+            else:
+                yield resolve.from_checkout(project, suite, folder, prepare=True)
     elif old.compare_package:
         yield resolve.from_package(project, suite, old.compare_package)
     elif old.compare:
-        target = resolve.from_command_line(project, suite, old.compare)
+        target = resolve.from_command_line(project, suite, old.compare, elsewhere=True)
         # `python -m` would look in the working folder first, which may be the project's.
         safe = {"PYTHONSAFEPATH": "1"} if target.argv[1:2] == ("-m",) else {}
-        yield dataclasses.replace(target, is_elsewhere=True, env={**target.env, **safe})
+        yield dataclasses.replace(target, env={**target.env, **safe})
         if names := resolve.borrows_the_source(suite):
             plan.notes.append(f"The old build ran without <ROOT> in {', '.join(names)}.")
     else:

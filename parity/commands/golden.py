@@ -14,14 +14,15 @@ from parity.base.files import shown
 from parity.checks.baseline import last_words, run_flaws
 from parity.model.artifact import Artifact
 from parity.model.case import Case
-from parity.model.findings import Finding, differing
+from parity.model.findings import Finding
 from parity.observe.observation import Observation
 from parity.pipeline.judge import judge, settle
+from parity.pipeline.pinned import check_golden, orphan_finding, orphans_of, with_a_golden
 from parity.pipeline.plan import Plan, RunOptions, make_plan
 from parity.pipeline.stored import run_or_read
 from parity.report.model import Report, by_case
 from parity.store.goldens import Goldens
-from parity.suite.load import neighbours
+from parity.suite.variants import variants_of
 
 
 def golden(
@@ -40,25 +41,22 @@ def golden(
         return plan.dry_run()
     artifact = run_or_read(plan, from_artifact)
     goldens, scope = Goldens(plan.suite, artifact.platform), artifact.label
-    cases = {case.id: case for case in plan.cases}
     red = by_case(_baseline_to_pin(plan, goldens, artifact)) if update else {}
-    findings: list[Finding] = []
+    findings = [
+        Finding("run", scope, record.id, "", text)
+        for record in artifact.records
+        for text in run_flaws(record)
+    ]
     changes: list[str] = []
-    for recorded, record in artifact.results():
-        case, seen = cases[record.id], Observation(artifact, recorded, record)
-        if problems := run_flaws(record):
-            findings += [Finding("run", scope, case.id, "", text) for text in problems]
-        elif record.outcome == "skipped" or case.golden == "none":
-            continue
-        elif update:
+    for case, seen in with_a_golden(plan, goldens, artifact):
+        if update:
             findings += _pin(goldens, case, seen, red.get(case.id, []), changes)
         else:
-            findings += _check(goldens, case, seen)
-    orphans, notes = [] if plan.narrows_a_sweep else _orphans(plan, goldens), []
+            findings += check_golden(goldens, case, seen)
+    orphans, notes = orphans_of(plan, goldens), []
     for path in orphans:
         if not update:
-            text = f"{shown(path)} belongs to no case"
-            findings.append(Finding("golden", scope, "", "golden", text))
+            findings.append(orphan_finding(scope, path))
         elif plan.selection.filtered:
             notes.append(f"{shown(path)} belongs to no case; an unfiltered --update removes it.")
         else:
@@ -89,37 +87,12 @@ def _baseline_to_pin(plan: Plan, goldens: Goldens, artifact: Artifact) -> list[F
     return judge(artifact, plan.suite, settled, records).baseline or []
 
 
-def _orphans(plan: Plan, goldens: Goldens) -> list[Path]:
-    """Suites can share a folder, so a file is an orphan only if none of them has it."""
-    orphans = goldens.orphans([plan.suite])
-    try:
-        return (
-            goldens.orphans([plan.suite, *neighbours(plan.project, plan.suite)]) if orphans else []
-        )
-    except ParityError as error:
-        plan.warnings.append(f"{shown(orphans[0])} may be another suite's, so it stays: {error}")
-        return []
-
-
 def _with_goldens(plan: Plan) -> Plan:
     """A case without a golden still runs where it is a step of a chain."""
-    if all(case.golden == "none" for case in plan.cases):
+    pinned = {c.id for c in plan.cases if any(v.golden != "none" for v in variants_of(c))}
+    if not pinned:
         raise ParityError(f'every selected case of {plan.suite.path} has golden = "none".')
-    return replace(plan, cases=[c for c in plan.cases if c.golden != "none" or c.chain])
-
-
-def _check(goldens: Goldens, case: Case, seen: Observation) -> list[Finding]:
-    scope, path = seen.side, shown(goldens.path(case))
-    if not goldens.exists(case):
-        return [Finding("golden", scope, case.id, "golden", f"is missing: there is no {path}")]
-    if (pinned := goldens.pinned(case)) is None:
-        text = f"is damaged: {path} lacks the layout `exit: N`, `--- stdout`, `--- stderr`"
-        return [Finding("golden", scope, case.id, "golden", text)]
-    if goldens.holds(pinned, seen):
-        return []
-    return differing(
-        "golden", scope, case.id, "golden", {"golden": pinned, "actual": goldens.actual(seen)}
-    )
+    return replace(plan, cases=[c for c in plan.cases if c.id in pinned or c.chain])
 
 
 def _pin(
@@ -145,13 +118,13 @@ def _pin(
     elif red:
         yield from (*red, refusal("it fails its baseline. Mend the CLI, or the case's `expect`"))
     elif existed and case.golden == "shared" and goldens.family != here and case.runs_on(here):
-        yield from _check(goldens, case, seen)
+        yield from check_golden(goldens, case, seen)
         yield refusal(
             f"every platform shares its golden, and this result is from {goldens.family}. Set "
             f'golden = "per-platform", or update it from a run on {here}'
         )
     else:
-        goldens.write(case, goldens.actual(seen))
+        goldens.write(case, goldens.updated(case, seen))
         failure = f", with exit {code}" * bool(code and case.exit_code is None and not existed)
         changes.append(
             f"{'updated' if existed else 'created'} {shown(goldens.path(case))}{failure}"

@@ -23,6 +23,9 @@ class Driver:
     def load(self) -> None:
         """Slow imports, so that they are done before the case's clock starts."""
 
+    def sends_input(self, case: Case) -> bool:
+        return case.stdin is not None
+
     def talk(self, child: Child, case: Case, values: Mapping[str, str]) -> Finished:
         """`values` fills placeholders."""
         return child.run_to_end(fill(case.stdin or "", values).encode())

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -22,14 +23,16 @@ from parity.observe.output import fold
 
 
 class JsonValue(Expectation[Any]):
-    key, pins, reads_json = "stdout_json", "stdout", True
+    key, is_whole, reads_json = "stdout_json", True, True
     declared = Annotated[Any, doc("The JSON on stdout, once projected.")]
 
     def problems(self, wanted: Any, policy: Policy) -> Iterator[str]:
         return json_problems(f"expect.{self.key}", wanted)
 
     def check(self, wanted: Any, seen: Observation) -> list[Finding]:
-        return unequal(seen, "stdoutJson", map_strings(wanted, fold), seen.projected_json)
+        wanted = wanted if seen.is_strict else map_strings(wanted, fold)
+        actual = seen.tolerance().toward(wanted, seen.projected_json)
+        return unequal(seen, "stdoutJson", wanted, actual)
 
     def describe(self, wanted: Any) -> str:
         try:
@@ -78,6 +81,9 @@ class JsonSchema(Expectation[Any]):
 
     def check(self, wanted: Any, seen: Observation) -> Iterator[Finding]:
         schema, value = _schema(jsontext.dump(wanted)), seen.output("stdout").json(redacted=False)
+        if any(tolerance := seen.tolerance()) and not _fits(schema, value, seen.case.json):
+            accepted = map_strings(value, tolerance.fold)
+            value = accepted if _fits(schema, accepted, seen.case.json) else value
         documents = [("stdoutJson", value)]
         if seen.case.json == "lines":
             documents = [(f"stdoutJson[{index}]", line) for index, line in enumerate(value)]
@@ -97,6 +103,12 @@ class JsonSchema(Expectation[Any]):
 
     def describe(self, wanted: Any) -> str:
         return "JSON fits a schema"
+
+
+def _fits(schema: Schema, value: Any, mode: str) -> bool:
+    with suppress(SchemaError):
+        return not any(schema.breaches(each, 1) for each in (value if mode == "lines" else [value]))
+    return False
 
 
 @cache  # a sweep repeats one schema thousands of times

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
+from msgspec.structs import replace
+
 from parity.base.display import code_span, code_spans, quote
 from parity.base.tomlkeys import doc
 from parity.expectations.expectation import Expectation, unequal, unmet
+from parity.model.causes import causes_of
 from parity.model.findings import MISSING, Finding
 from parity.model.policy import Policy
 from parity.observe.observation import Observation
@@ -14,22 +17,25 @@ from parity.observe.output import fold, trim_lines
 
 
 class Exact(Expectation[str]):
+    is_whole = True
+
     def __init__(self, stream: str) -> None:
-        self.key, self.pins = f"{stream}_exact", stream
+        self.key, self.subject = f"{stream}_exact", stream
         self.declared = Annotated[str, doc(f"The whole normalized {stream}.")]
-        self._stream = stream
 
     def check(self, wanted: str, seen: Observation) -> list[Finding]:
-        whole = trim_lines(fold(wanted)).strip(" \t\n")
-        return unequal(seen, self._stream, whole, seen.record.normalized(self._stream))
+        output = seen.output(self.subject)
+        whole = trim_lines(output.spelled(wanted)).strip(" \t\n")
+        actual = output.tolerance.toward(whole, seen.record.normalized(self.subject))
+        return unequal(seen, self.subject, whole, actual)
 
     def describe(self, wanted: str) -> str:
-        return f"{self._stream} is {code_span(wanted)}"
+        return f"{self.subject} is {code_span(wanted)}"
 
 
 class Includes(Expectation[list[str]]):
     def __init__(self, stream: str) -> None:
-        self.key, self._stream = f"{stream}_includes", stream
+        self.key, self.subject = f"{stream}_includes", stream
         self.declared = Annotated[list[str], doc(f"Texts that normalized {stream} holds.")]
 
     def problems(self, wanted: list[str], policy: Policy) -> Iterator[str]:
@@ -40,19 +46,19 @@ class Includes(Expectation[list[str]]):
         return {self.key: wanted} if wanted else {}
 
     def check(self, wanted: list[str], seen: Observation) -> Iterator[Finding]:
-        # Untrimmed too, so that a text may start or end in the blank space that was printed.
-        printed, text = seen.output(self._stream).folded, seen.record.normalized(self._stream)
+        output, text = seen.output(self.subject), seen.record.normalized(self.subject)
         for part in wanted:
-            if fold(part) not in printed and trim_lines(fold(part)) not in trim_lines(printed):
+            if not output.includes(part):
                 problem = f"does not include {quote(part)} (actual={quote(text)})"
-                yield unmet(seen, self._stream, problem)
+                causes = causes_of(part, output.folded) if fold(part) in fold(output.folded) else ()
+                yield replace(unmet(seen, self.subject, problem), causes=causes)
 
     def describe(self, wanted: list[str]) -> str:
-        return f"{self._stream} has {code_spans(wanted, None)}"
+        return f"{self.subject} has {code_spans(wanted, None)}"
 
 
 class FailureCode(Expectation[str]):
-    key = "stderr_code"
+    key, subject = "stderr_code", "failure"
     declared = Annotated[str, doc("The failure's code, found by `[errors]`.")]
 
     def problems(self, wanted: str, policy: Policy) -> Iterator[str]:

@@ -6,9 +6,6 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from parity.base import platforms
 from parity.base.errors import ParityError
 from parity.hosts.native import Host
-from parity.suite.model import Suite as Suite
-from parity.targets.model import Target as Target
-from parity.targets.runtimes.native import is_windows_program as is_windows_program
 
 
 def open_host(platform: str | None) -> AbstractContextManager[Host]:

@@ -54,6 +54,13 @@ class Host:
         """Why these files (each a name, and whether it is a link) cannot be as declared here."""
         return None
 
+    def forbidden_names(self, folders: Mapping[str, str]) -> dict[str, str]:
+        """What is in these folders though the imitated system would refuse it, and why."""
+        return {}
+
+    def require_no_failure(self, *, command_failed: bool) -> None:
+        """After each case: raise if it was the imitation of a system that failed."""
+
     def spellings(self, path: str) -> list[str]:
         """Every way the CLI might print the path. The first is the one it is given."""
         return spellings(path)

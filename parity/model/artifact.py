@@ -22,18 +22,20 @@ STREAMS = ("stdout", "stderr")
 
 
 TargetKind = Literal["command", "checkout", "package", "stand-in"]
-VersionSource = Literal["flag", "package.json", "self-reported"]
+VersionSource = Literal["flag", "package.json", "metadata", "self-reported"]
 # The first six are always there; the rest only where a case uses them.
-_KEYS = {
+ENTRY_KEYS = {
     "id": "id",
     "fixture": "fixture",
     "args": "args",
     "exit_code": "expectedExitCode",
     "shape_parity": "shapeParity",
     "expect": "expected",
+    "native_paths": "nativePaths",
+    "per_platform": "perPlatform",
 } | {key: key for key in ("stdin", "env", "before", "cwd", "platforms", "chain", "capture", "mcp")}
-_FROM_ENTRY = {spelled: key for key, spelled in _KEYS.items()}
-_ALWAYS = tuple(_KEYS)[:6]
+_FROM_ENTRY = {spelled: key for key, spelled in ENTRY_KEYS.items()}
+_ALWAYS = tuple(ENTRY_KEYS)[:6]
 _VIEW_KEYS = ("json", "projection")
 _BLANK = Case("")
 
@@ -47,6 +49,9 @@ class Data(Part):
 
     text: str | None = None
     base64: str | None = None
+    # Of a file that has no content to hold, or whose text is its link's target or its digest.
+    kind: Literal["link", "digest", "deleted", "unchanged"] | None = None
+    modes: list[str] | None = None  # executable, private; None where they are not recorded
 
     @classmethod
     def of(cls, data: bytes) -> "Data":
@@ -69,6 +74,12 @@ class Raw(Part):
     paths: dict[str, list[str]] = {}  # each placeholder's spellings
     files: dict[str, Data] | None = None
     problems: list[str] = []  # such as a failed `before`
+    folders: list[str] = []  # names that hold a blank or the like, and so do not end a path
+
+    @property
+    def could_be_folded(self) -> bool:
+        parts = (self.stdout, self.stderr, *(self.files or {}).values())
+        return any(p.base64 or (p.text and ("\r" in p.text or "\\" in p.text)) for p in parts)
 
 
 class Failure(Part):
@@ -104,6 +115,8 @@ class Record(Part, kw_only=True):
     noise: dict[str, list[str]] = {}
     varies: list[str] = []  # compared fields that differed between repeats on one machine
     paths_printed: list[str] = []
+    known: list[int] = []  # how much it uses each [[known]] entry
+    modes: dict[str, list[str]] | None = None  # of the compared files, where there are modes
     duration_ms: float = 0
     fixture_digest: str | None = None
     input_digest: str | None = None  # of all that the command was given
@@ -196,6 +209,14 @@ class Artifact(Part, kw_only=True):
         return platforms.name(self.platform, self.emulator)
 
     @property
+    def family(self) -> str:
+        return platforms.family(self.platform)
+
+    @property
+    def rules(self) -> Policy:
+        return self.policy or Policy()
+
+    @property
     def caveat(self) -> str:
         """What every report must say of a target that is not the real one."""
         return STAND_IN if self.target and self.target.kind == "stand-in" else ""
@@ -221,7 +242,9 @@ def refuse_mixed_targets(kinds: Mapping[str, str | None]) -> None:
 
 def as_recorded(case: Case, change: Callable[[Any], Any]) -> Case:
     """With only the keys that an artifact holds, and `change` applied to those of its entry."""
-    entry = {key: change(value) for key in _KEYS if key != "id" and (value := getattr(case, key))}
+    entry = {
+        key: change(value) for key in ENTRY_KEYS if key != "id" and (value := getattr(case, key))
+    }
     view = {key: getattr(case, key) for key in ("comparable", "pin_files", *_VIEW_KEYS)}
     keys: dict[str, Any] = {"exit_code": case.exit_code} | entry | view
     return Case(case.id, **keys)
@@ -230,7 +253,7 @@ def as_recorded(case: Case, change: Callable[[Any], Any]) -> Case:
 def entry_of(case: Case) -> dict[str, Any]:
     entry = {
         spelled: value
-        for key, spelled in _KEYS.items()
+        for key, spelled in ENTRY_KEYS.items()
         if (value := getattr(case, key)) != getattr(_BLANK, key) or key in _ALWAYS
     }
     entry["expected"] = {_camel(key): value for key, value in case.expect.items()}
@@ -239,9 +262,9 @@ def entry_of(case: Case) -> dict[str, Any]:
 
 def view_of(case: Case) -> dict[str, Any]:
     chosen = {key: getattr(case, key) for key in _VIEW_KEYS}
-    return {"comparable": case.compared} | {
-        k: v for k, v in chosen.items() if v != getattr(_BLANK, k)
-    }
+    chosen = {k: v for k, v in chosen.items() if v != getattr(_BLANK, k)}
+    chosen |= {"pin_files": case.pin_files} if case.pin_files not in (None, True, False) else {}
+    return {"comparable": case.compared} | chosen
 
 
 def case_keys(entry: dict[str, Any], view: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -256,7 +279,7 @@ def case_keys(entry: dict[str, Any], view: dict[str, Any]) -> tuple[dict[str, An
         fields = view["comparable"]
         keys |= view
         keys["comparable"] = [_snake(name) for name in fields if name != "files"]
-        keys["pin_files"] = "files" in fields
+        keys.setdefault("pin_files", "files" in fields)
     return keys, foreign
 
 

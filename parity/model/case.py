@@ -1,7 +1,7 @@
 """A case: what to run, what must hold, and the placeholders that it may use."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from parity.base.jsontext import map_strings, strings_in
@@ -11,11 +11,8 @@ NO_FIXTURE = ("none", "empty")
 
 
 Comparable = Literal["stdout", "stderr", "stdout_json", "failure"]
-
-
 JsonMode = Literal["document", "lines", "embedded"]
-
-
+Family = Literal["linux", "macos", "windows"]
 _FIELD_NAMES = {"stdout_json": "stdoutJson"}
 McpMethod = Literal["tools/list", "resources/list", "resources/templates/list", "prompts/list"]
 VERSION = "<VERSION>"
@@ -60,7 +57,7 @@ class Case(Keys, frozen=True):
     expect: Annotated[dict[str, Any], doc("The baseline: a value for each expectation.")] = {}
     json: Annotated[JsonMode, doc("How stdout holds its JSON.")] = "document"
     projection: Annotated[str, doc("The `[projections]` entry for its JSON.")] = ""
-    stdin: Annotated[str | None, doc("Text for standard input; else it is empty.")] = None
+    stdin: Annotated[str | None, doc("Text for standard input; else there is none.")] = None
     env: Annotated[dict[str, str], doc("Variables to set.")] = {}
     pass_env: Annotated[list[str], doc("Variables to pass on from the caller.")] = []
     secret_env: Annotated[list[str], doc("Variables to pass on and mask in all output.")] = []
@@ -68,15 +65,20 @@ class Case(Keys, frozen=True):
     timeout: Annotated[float, doc("Seconds for each command.", gt=0, le=1e6)] = 15
     groups: Annotated[list[str], doc("Names for `--group`.")] = []
     cwd: Annotated[str, doc("The working folder.")] = "<TMPDIR>"
-    platforms: Annotated[
-        list[Literal["linux", "macos", "windows"]], doc("Where it runs; elsewhere it is skipped.")
-    ] = []
+    platforms: Annotated[list[Family], doc("Where it runs; elsewhere it is skipped.")] = []
     formats: Annotated[list[str], doc("One run for each of these `[formats]`.")] = []
     per_format: Annotated[dict[str, dict[str, Any]], doc("Case keys for one format only.")] = {}
     golden: Annotated[
         Literal["shared", "per-platform", "none"], doc("Which golden files the case has.")
     ] = "shared"
-    pin_files: Annotated[bool, doc("Pin and compare the files left in `<TMPDIR>`.")] = False
+    pin_files: Annotated[
+        bool | Literal["changes"] | list[str] | None,
+        doc("Pin and compare all of `<TMPDIR>`, or these globs. `changes` only compares."),
+    ] = None
+    native_paths: Annotated[bool, doc("Accept `\\` for `/` on Windows.")] = False
+    per_platform: Annotated[
+        dict[Family, dict[str, Any]], doc("Case keys for one platform only.")
+    ] = {}
     chain: Annotated[str, doc("Cases of one chain run in order, in one sandbox.")] = ""
     capture: Annotated[dict[str, str], doc("Variables for later steps, by JSONPath.")] = {}
     live: Annotated[bool, doc("It reaches the network, so only `drift` runs it.")] = False
@@ -89,7 +91,7 @@ class Case(Keys, frozen=True):
     def compared(self) -> list[str]:
         """The fields of a record's `comparable`."""
         fields = [_FIELD_NAMES.get(name, name) for name in dict.fromkeys(self.comparable or ())]
-        return fields + ["files"] * self.pin_files
+        return fields + ["files"] * bool(self.pin_files)
 
     def runs_on(self, family: str) -> bool:
         return not self.platforms or family in self.platforms
@@ -123,3 +125,10 @@ def sandbox_groups(cases: Sequence[Case]) -> list[list[Case]]:
     for case in cases:
         groups.setdefault((case.chain, "" if case.chain else case.id), []).append(case)
     return list(groups.values())
+
+
+def path_problems(key: str, path: str) -> Iterator[str]:
+    head, *rest = parts = path.split("/")
+    outside = not head or (head.startswith("<") and (head not in SANDBOX_FOLDERS or not rest))
+    if outside or ".." in parts or "\\" in path or ":" in VARIABLE.sub("", path):
+        yield f"{key}: {path!r} is not inside the sandbox. Write it as 'a/b' or '<HOME>/a'."

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from parity.base.display import quote
 from parity.base.jsontext import type_name
+from parity.model.causes import Cause, causes_of
 from parity.model.textdiff import Diff, common_prefix, text_diff
 
 FindingKind = Literal[
@@ -45,6 +46,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     text: str
     diff: Diff | None = None
     sides: tuple[str, ...] = ()  # the sides at fault, where that is known
+    causes: tuple[Cause, ...] = ()
+    advice: tuple[str, ...] = ()  # lines on its case as a whole: a likely cause, a way out
 
     @property
     def message(self) -> str:
@@ -127,8 +130,9 @@ def describe(
     has_majority = len(camps[0]) > len(camps[1])
     odd = tuple(side for camp in camps[1:] for side in camp) if has_majority else ()
     left, right = camps[0][0], camps[1][0]
-    diff, start = None, 0
-    if all(isinstance(values[side], str) for side in (left, right)) and any(
+    diff, start, are_texts = None, 0, all(isinstance(values[side], str) for side in (left, right))
+    causes = causes_of(values[left], values[right]) if are_texts else ()
+    if are_texts and any(
         "\n" in values[side] or len(values[side]) > _SHORT_TEXT for side in (left, right)
     ):
         diff = text_diff(left, values[left], right, values[right])
@@ -138,7 +142,7 @@ def describe(
         text += (
             f"; {', '.join(odd)} {'is the odd one' if len(odd) == 1 else 'are the odd ones'} out"
         )
-    return Finding(kind, scope, case, difference.path, text, diff, odd)
+    return Finding(kind, scope, case, difference.path, text, diff, odd, causes)
 
 
 def _show(value: Any, start: int) -> str:

@@ -1,5 +1,6 @@
 """The suite-wide rules for reading output. An artifact records them, so it can be replayed."""
 
+from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
 from parity.base.tomlkeys import Keys, doc
@@ -40,6 +41,31 @@ class Projection(Keys, frozen=True):
     defaults: Annotated[dict[str, Any], doc("The value of a kept key that is absent.")] = {}
 
 
+class Known(Keys, frozen=True, kw_only=True):
+    cases: Annotated[list[str], doc("Globs of the case ids it applies to; else all.")] = []
+    platform: Annotated[
+        Literal["linux", "macos", "windows", "windows-wine"], doc("The one that differs.")
+    ]
+    text: Annotated[str, doc("What that platform prints or writes.")]
+    instead_of: Annotated[str, doc("What the others have in its place.")]
+    reason: Annotated[str, doc("Why that is acceptable.")]
+
+    def covers(self, case_id: str) -> bool:
+        return not self.cases or any(fnmatchcase(case_id, glob) for glob in self.cases)
+
+    def fold(self, text: str) -> str:
+        """With one spelling for both. Where one holds the other, that is the shorter."""
+        if self.text in self.instead_of:
+            return text.replace(self.instead_of, self.text)
+        return text.replace(self.text, self.instead_of)
+
+    def uses(self, text: str) -> int:
+        """Higher on a side that has the difference than on one that has not."""
+        if self.text in self.instead_of:
+            return -text.count(self.instead_of)
+        return text.count(self.text)
+
+
 class Policy(Keys, frozen=True):
     errors: ErrorRule | None = None
     shape: ShapeRule = ShapeRule()
@@ -47,3 +73,5 @@ class Policy(Keys, frozen=True):
     redact: list[Redaction] = []
     projections: dict[str, Projection] = {}
     json_depth: int = 200
+    strict: bool = False
+    known: list[Known] = []

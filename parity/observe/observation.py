@@ -2,24 +2,27 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
 
-from parity.base.jsontext import JsonError
+from parity.base.jsontext import JsonError, strings_in
 from parity.base.regexes import Regex
 from parity.model.artifact import STREAMS, Artifact, Failure, Record, Shape
 from parity.model.case import Case
-from parity.model.policy import ErrorRule, Policy
+from parity.model.policy import ErrorRule
 from parity.observe.documents import find_documents, find_json, project
 from parity.observe.output import Output, decode
 from parity.observe.paths import PathNames
+from parity.observe.tolerance import Tolerance
 
 _CUT_PATH = (
     "prints only a piece of its sandbox's path, which no placeholder can stand for and which is "
     "new on each run. Widen the output (COLUMNS), or redact that piece"
 )
+_A_FILES_MARK = re.compile(r"\A⟦(?=(link|deleted)⟧|sha256 )")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -29,8 +32,10 @@ class Observation:
     def __init__(self, artifact: Artifact, case: Case, record: Record) -> None:
         assert record.raw is not None
         self.side, self.case, self.raw = artifact.label, case, record.raw
-        self._policy = artifact.policy or Policy()
-        self._paths = PathNames(self.raw.paths, artifact.target.names if artifact.target else ())
+        self._artifact, self._policy = artifact, artifact.rules
+        self.is_strict = strict = self._policy.strict
+        names = artifact.target.names if artifact.target else ()
+        self._paths = PathNames(self.raw.paths, names, strict=strict, odd_names=self.raw.folders)
         self._given = record
         self._outputs: dict[str, Output] = {}
 
@@ -40,22 +45,42 @@ class Observation:
         return self._outputs[stream]
 
     def read(self, data: bytes, stream: str, codec: str | None = None) -> Output:
-        return Output(decode(data, codec), stream, self.case, self._policy, self._paths)
+        tolerance = self.tolerance(stream=stream != "file")
+        return Output(decode(data, codec), stream, self.case, self._policy, self._paths, tolerance)
+
+    def tolerance(self, *, stream: bool = False) -> Tolerance:
+        return Tolerance.of(self._artifact, self.case, stream=stream)
 
     def note(self, text: str) -> None:
         """A warning for the report."""
         self.record.notes = list(dict.fromkeys([*self.record.notes, text]))
 
     def files(self) -> dict[str, Output | str]:
-        """The pinned files: text as an Output, anything else as its digest."""
+        """The pinned files: text as an Output, anything else as a mark."""
         files: dict[str, Output | str] = {}
         for name, data in (self.raw.files or {}).items():
             content = data.to_bytes()
-            if data.text is None or b"\0" in content:
-                files[name] = f"⟦sha256 {hashlib.sha256(content).hexdigest()}⟧"
+            if data.kind == "unchanged":
+                continue
+            if data.kind == "link":
+                files[name] = f"⟦link⟧ {self.read(content, 'file').exact()}"
+            elif data.kind == "deleted":
+                files[name] = "⟦deleted⟧"
+            elif data.kind == "digest" or data.text is None or b"\0" in content:
+                digest = data.text if data.kind else hashlib.sha256(content).hexdigest()
+                files[name] = f"⟦sha256 {digest}⟧"
             else:
-                files[name] = self.read(content, "file")
+                files[name] = file = self.read(content, "file")
+                if self.is_strict:
+                    file.text = _A_FILES_MARK.sub("⟦[⟧", file.text)
         return files
+
+    def file_texts(self) -> dict[str, str]:
+        """As they are compared."""
+        return {
+            name: f if isinstance(f, str) else f.folded if self.is_strict else f.normalized()
+            for name, f in self.files().items()
+        }
 
     @cached_property
     def projected_json(self) -> Any:
@@ -92,6 +117,13 @@ class Observation:
             seen.hints = list(dict.fromkeys([*seen.hints, _CUT_PATH]))
         if seen.outcome in ("skipped", "not_started"):
             return seen
+        if self._policy.known:
+            texts = [stdout.folded, stderr.folded, *self.file_texts().values(), *self.files()]
+            with suppress(JsonError):  # where an escape may spell the text
+                texts += strings_in(stdout.json())
+            seen.known = [sum(map(known.uses, texts)) for known in self._policy.known]
+        if self.is_strict and self.case.pin_files and self._artifact.platform != "win32":
+            seen.modes = {n: file.modes for n, file in (self.raw.files or {}).items() if file.modes}
         if self.case.shape_parity:
             seen.shape = Shape(stdout.counts(), stderr.counts())
         if seen.exit_code != 0 or "failure" in self.case.compared:
@@ -105,6 +137,9 @@ class Observation:
                 seen.comparable[field] = self._comparable(field, seen)
             except JsonError as error:
                 seen.problems.append(f"{unmade}: stdout {error}")
+        strict_endings = self.is_strict and not self._policy.shape.native_newlines
+        if strict_endings and "stdoutJson" in seen.comparable and "stdout" not in seen.comparable:
+            seen.comparable["lineEnding"] = "CRLF" if "\r\n" in stdout.text else "LF"
         return seen
 
     def _comparable(self, field: str, seen: Record) -> Any:
@@ -113,15 +148,15 @@ class Observation:
         if field == "failure":
             return {"code": seen.failure and seen.failure.code}
         if field == "files":
-            return {n: f if isinstance(f, str) else f.normalized() for n, f in self.files().items()}
-        return seen.normalized(field)
+            return self.file_texts()
+        return self.output(field).folded if self.is_strict else seen.normalized(field)
 
 
 def _read_failure(rule: ErrorRule, output: Output, max_depth: int) -> Failure | None:
     """JSON is read from the text as it was printed, whose escapes are whole."""
     if rule.json_path and (code := _json_code(rule.json_path, output.text, max_depth)):
         return Failure(code, output.normalized()[:2000])
-    text = _COLOUR.sub("", output.normalized())
+    text = _COLOUR.sub("", output.normalized()).replace("\r\n", "\n").removesuffix("\r")
     pattern = rule.pattern and Regex("errors.pattern", rule.pattern, len(text), re.MULTILINE)
     if pattern and (match := pattern.search(text)):
         groups = match.groupdict()

@@ -17,6 +17,7 @@ from parity.model.case import Case
 from parity.model.policy import NoiseRule, Policy, Redaction
 from parity.observe.documents import find_documents, redact_json
 from parity.observe.paths import PathNames, drop_exe
+from parity.observe.tolerance import Tolerance, unix_newlines
 
 # The CLI's own opening bracket is escaped only where it could pass for one of our marks.
 _LOOKS_LIKE_A_MARK = re.compile(r"⟦(?=0x[0-9A-F]{2}⟧|UTF-|CR⟧|NO-EOL⟧|TEXT⟧|\[⟧)")
@@ -30,6 +31,7 @@ _NODE_WARNING = re.compile(
     re.MULTILINE,
 )
 _STRING_OR_MASK = re.compile(rf'"(?:[^"\\\n]|\\.)*+"|((?<![\d.])-?[\d.]*+{MASK}[\d.]*)')
+_NO_TOLERANCE = Tolerance()
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -85,7 +87,16 @@ def fold(text: str) -> str:
 
 
 class Output:
-    def __init__(self, text: str, stream: str, case: Case, policy: Policy, paths: PathNames):
+    def __init__(
+        self,
+        text: str,
+        stream: str,
+        case: Case,
+        policy: Policy,
+        paths: PathNames,
+        tolerance: Tolerance = _NO_TOLERANCE,
+    ) -> None:
+        self.tolerance, self._strict = tolerance, policy.strict
         self.text, self.noise = strip_noise(text, stream, policy.noise if stream != "file" else ())
         self._rules, self._paths = _rules_for(policy.redact, case.id, stream), paths
         self._json_mode = case.json if stream == "stdout" else "document"
@@ -97,16 +108,32 @@ class Output:
 
     def exact(self) -> str:
         """The text with only known folders and declared redactions replaced."""
+        if self._strict:
+            return self.folded
         return _redact_patterns(self._paths.replace(self._json_redacted()), self._rules)
+
+    def spelled(self, text: str) -> str:
+        """With the line endings and separators that `folded` would have."""
+        if self._strict:
+            return unix_newlines(text) if self.tolerance.newlines else text
+        return fold(text)
 
     @cached_property
     def folded(self) -> str:
         """The normalized text before any blank space is trimmed."""
-        text = _redact_patterns(self._neutral(self._json_redacted()), self._rules)
-        return text.replace("\\", "/")
+        text = self._json_redacted()
+        return self._neutral(self.spelled(text) if self._strict else text, self._rules)
 
     def normalized(self) -> str:
         return trim_lines(self.folded).strip(" \t\n")
+
+    def includes(self, part: str) -> bool:
+        """Untrimmed too, so that a text may start or end in the blank space that was printed."""
+        pair = self.spelled(part), self.folded
+        return any(
+            wanted in text or trim_lines(wanted) in trim_lines(text)
+            for wanted, text in (pair, map(self.tolerance.fold, pair))
+        )
 
     def json(self, *, redacted: bool = True, mode: str = "") -> Any:
         """Parsed first and normalized inside its strings, so that escapes survive."""
@@ -120,11 +147,14 @@ class Output:
         documents = [value for value, _ in find_documents(text, mode, self._json_depth)]
         return map_strings(
             documents if mode in ("lines", "some lines") else documents[0],
-            lambda string: _redact_patterns(self._neutral(string), rules).replace("\\", "/"),
+            lambda string: self._neutral(string, rules),
         )
 
-    def _neutral(self, text: str) -> str:
-        return drop_exe(self._paths.replace(text), self._paths.programs).replace("\r\n", "\n")
+    def _neutral(self, text: str, rules: Sequence[Redaction]) -> str:
+        text = drop_exe(self._paths.replace(text), self._paths.programs)
+        if self._strict:
+            return _redact_patterns(text, rules)
+        return _redact_patterns(text.replace("\r\n", "\n"), rules).replace("\\", "/")
 
     def _json_redacted(self) -> str:
         if any(rule.json_path for rule in self._rules):

@@ -8,7 +8,9 @@ from functools import cached_property
 _DRIVE = re.compile(r"[A-Za-z]:")
 # As printed, as escaped inside JSON or a repr, as JSON may escape a slash, and in a query.
 _SEPARATOR = r"(?:\\/|\\\\|\\|/|%2[Ff]|%5[Cc])"
-_PREFIX = r"(?:file:/{2,3}|file:/|file%3[Aa](?:%2[Ff]){2,3}|\\\\\\\\\?\\\\|\\\\\?\\|//\?/)"
+_SCHEME = r"(?P<scheme>file:/{1,3}|file%3[Aa](?:%2[Ff]){2,3})"
+_PREFIX = rf"(?:{_SCHEME}|\\\\\\\\\?\\\\|\\\\\?\\|//\?/)"
+NAME = r"[^\s\x00-\x1f\\/:*?\"<>|'`,;=]*"  # of a folder, where nothing says that it goes on
 # A colour code, or an escape such as \n, may touch the path though it ends in a letter.
 _TOUCHING = re.compile(
     r"(?:(?:\x1b|\\u001b)\[[0-9;]*m|\\[nrt]|%[0-9A-Fa-f]{2}|(?:^|\s)-[A-Za-z])\Z"
@@ -24,7 +26,17 @@ _ENDS_THERE = r"(?![\w~-]|\.\w)"
 class PathNames:
     """Known folders by placeholder. `printed` collects the placeholders that were needed."""
 
-    def __init__(self, spellings: Mapping[str, Sequence[str]], programs: Sequence[str]) -> None:
+    def __init__(
+        self,
+        spellings: Mapping[str, Sequence[str]],
+        programs: Sequence[str],
+        *,
+        strict: bool = False,
+        odd_names: Sequence[str] = (),
+    ) -> None:
+        """`strict` keeps a URL's scheme, and folds the separators of the rest of each path."""
+        self._strict, self._odd_names = strict, odd_names
+        self.has_malformed_url = False
         self.programs = programs  # what the CLI may call itself
         self.printed: set[str] = set()
         self._spellings = spellings
@@ -58,22 +70,55 @@ class PathNames:
     def has_a_piece(self, text: str) -> bool:
         """Whether part of the sandbox's path is left, as an ellipsis leaves it."""
         prefix, _, letters = self._run.partition("-")
-        return len(letters) > 4 and (
-            f"{prefix}-{letters[:2]}" in text or f"{letters[-4:]}/0" in text
+        return (
+            len(letters) > 4
+            and not self.has_malformed_url
+            and (f"{prefix}-{letters[:2]}" in text or f"{letters[-4:]}/0" in text)
         )
 
     def _replace_one(self, text: str, pattern: re.Pattern[str], placeholder: str) -> str:
-        def swap(match: re.Match[str]) -> str:
-            before = text[max(0, match.start() - 40) : match.start()]
+        pieces, done = [], 0
+        while match := pattern.search(text, done):
+            pieces.append(text[done : match.start()])
+            done, before = match.end(), text[max(0, match.start() - 40) : match.start()]
             in_a_path = _INSIDE_A_NAME.match(before[-1:]) or before.endswith(tuple(self.printed))
-            if in_a_path and not _TOUCHING.search(before):
-                return match.group()
+            scheme = _scheme(match) if self._strict else ""
+            self.has_malformed_url |= scheme is None
+            if scheme is None or (in_a_path and not _TOUCHING.search(before)):
+                pieces.append(match.group())
+                continue
             self.printed.add(placeholder)
             # Line breaks stay. In a URL the rest of the path gets one spelling of its separators.
             rest = re.sub("%5[Cc]", "%2F", match["encoded"] or "")
-            return placeholder + "".join(_GAP.findall(match.group())) + rest
+            pieces += [scheme, placeholder, *_GAP.findall(match.group()), rest]
+            if self._strict and pattern.flags & re.IGNORECASE and not scheme:
+                done = self._fold_rest(text, match, pieces)
+        return "".join([*pieces, text[done:]])
 
-        return pattern.sub(swap, text)
+    def _fold_rest(self, text: str, match: re.Match[str], pieces: list[str]) -> int:
+        """Of a Windows path. Its start shows if a lone backslash is a separator or an escape."""
+        start = match["path"][2:]
+        separator = (
+            r"\\\\" if "\\\\" in start else r"\\" if "\\" in start else r'\\\\|\\(?!["nrtu])'
+        )
+        odd = "".join(rf"{re.escape(name)}(?=[\\/])|" for name in self._odd_names)
+        step, done = re.compile(f"(?:{separator}|/)({odd}{NAME})"), match.end()
+        while found := step.match(text, done):
+            pieces += ["/", found[1]]
+            done = found.end()
+        return done
+
+
+def _scheme(match: re.Match[str]) -> str | None:
+    """As a URL with no drive has it. None if it is malformed, as gluing a path to `file://` is."""
+    if not (scheme := match["scheme"]):
+        return ""
+    slashes = len(re.findall("/|%2[Ff]", scheme))
+    if not match.re.flags & re.IGNORECASE:
+        return scheme if slashes == 2 else None
+    if slashes == 2 or re.search(r"\\(?!/)|%5[Cc]", match.group()):
+        return None
+    return re.sub(r"(/|%2[Ff])\Z", "", scheme)
 
 
 def _parts(spelling: str) -> list[str]:
@@ -109,7 +154,7 @@ def _wrapped_pattern(spelling: str) -> re.Pattern[str]:
 def _compiled(body: str, spelling: str) -> re.Pattern[str]:
     windows = _DRIVE.match(spelling) or spelling.startswith("\\\\")
     flags = re.IGNORECASE if windows else 0
-    return re.compile(f"{_PREFIX}?{body}{_ENDS_THERE}{_ENCODED_REST}?", flags)
+    return re.compile(f"{_PREFIX}?(?P<path>{body}){_ENDS_THERE}{_ENCODED_REST}?", flags)
 
 
 def drop_exe(text: str, names: Sequence[str]) -> str:

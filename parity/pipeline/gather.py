@@ -1,5 +1,6 @@
 """From a plan to its artifacts. This is the main flow."""
 
+import dataclasses
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -23,8 +24,8 @@ from parity.model.case import VERSION, Case, used_in
 from parity.observe.output import decode
 from parity.pipeline.judge import judge, settle
 from parity.pipeline.plan import Plan
+from parity.run.inputs import inputs_of
 from parity.run.runner import Runner, masked, open_runner
-from parity.run.sandbox import inputs_of
 from parity.run.schedule import default_jobs, run_cases
 from parity.store.artifacts import project_state
 from parity.targets.model import Target
@@ -46,7 +47,8 @@ class Side(NamedTuple):
 
 def own_side(plan: Plan, label: str | None = None) -> Side:
     """The side that the flags name."""
-    options, target = plan.options, resolve_target(plan.project, plan.suite, plan.options)
+    options = plan.options
+    target = resolve_target(plan.project, plan.suite, options, options.platform)
     kept = plan.project.new_folder("kept") if options.keep else None
     if options.cli_command and (names := borrows_the_source(plan.suite)):
         plan.warnings.append(
@@ -55,6 +57,23 @@ def own_side(plan: Plan, label: str | None = None) -> Side:
         )
     plan.notes.extend([f"Sandboxes: {kept}"] if kept else [])
     return Side(target, plan.cases, options.platform, label, options.cli_version, kept)
+
+
+def both_sides(plan: Plan) -> tuple[Side, Side]:
+    """This machine's and Wine's. Wine is looked for first, so that its absence costs no build."""
+    options = dataclasses.replace(plan.options, platform=None)
+    with open_host(platforms.WINE):
+        here = own_side(dataclasses.replace(plan, options=options))
+    target = here.target
+    if plan.suite.file.target.windows:
+        target = resolve_target(plan.project, plan.suite, plan.options, platforms.WINE)
+    kept = here.keep_in
+    return (
+        here._replace(keep_in=kept and kept / "linux"),
+        here._replace(
+            target=target, platform=platforms.WINE, keep_in=kept and kept / platforms.WINE
+        ),
+    )
 
 
 def gather(plan: Plan, *sides: Side, times: int = 1) -> list[Artifact]:
@@ -105,7 +124,7 @@ def _identify(runner: Runner, version: str | None, cases: Sequence[Case]) -> Tar
 
 def _ask_version(runner: Runner, command: list[str]) -> str:
     suite = runner.suite
-    question = replace(suite.bare_case, args=list(suite.file.target.version_args))
+    question = replace(runner.bare_case, args=list(suite.file.target.version_args))
     (record,) = runner.run_group([question])
     assert record.raw is not None
     said = decode(record.raw.stdout.to_bytes() or record.raw.stderr.to_bytes())

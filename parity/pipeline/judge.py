@@ -1,10 +1,11 @@
 """From a suite's cases and their raw records to a judged artifact. Nothing here starts the CLI."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
+from parity.base import platforms
 from parity.base.errors import ParityError
 from parity.base.files import codec_of
 from parity.base.secrets import SECRETS
@@ -17,17 +18,24 @@ from parity.observe.observation import Observation
 from parity.store.artifacts import check_size
 from parity.store.goldens import Goldens
 from parity.suite.model import Suite
+from parity.suite.variants import on_platform
 
 
 def settle(suite: Suite, cases: Sequence[Case], platform: str) -> list[Case]:
-    """The cases with nothing left open: each has its exit code, comparable fields and schema."""
+    """The cases on that platform, with nothing left open: exit code, compared fields, schema."""
     goldens = Goldens(suite, platform) if suite.golden_folder.is_dir() else None
+    pins: Literal["changes", False] = "changes" if suite.file.strict else False
     settled = []
-    for case in cases:
+    for declared in cases:
+        case = on_platform(declared, platforms.family(platform))
         pinned = goldens.exit_code(case) if goldens and case.exit_code is None else 0
+        shared = replace(declared, exit_code=declared.exit_code or pinned)
         case = replace(case, exit_code=case.exit_code or pinned, expect=_expect(suite, case))
-        chosen = _default_comparable(suite, case) if case.comparable is None else case.comparable
-        settled.append(replace(case, comparable=list(dict.fromkeys(chosen))))
+        if (chosen := case.comparable) is None:
+            chosen = _default_comparable(suite, shared)
+            chosen = [field for field in chosen if field != "failure" or case.exit_code]
+        pinned_files = pins if case.pin_files is None else case.pin_files
+        settled.append(replace(case, comparable=[*dict.fromkeys(chosen)], pin_files=pinned_files))
     return settled
 
 
@@ -46,12 +54,13 @@ def _expect(suite: Suite, case: Case) -> dict[str, Any]:
 
 
 def _default_comparable(suite: Suite, case: Case) -> list[Comparable]:
+    also: list[Comparable] = ["stderr"] if suite.file.strict and not case.exit_code else []
     if fixed := driver_for(case).default_comparable:
-        return fixed
+        return fixed + also
     if case.exit_code:
         return ["failure" if suite.policy.errors else "stderr"]
     is_json = case.projection or any(expectation.reads_json for expectation, _ in stated(case))
-    return ["stdout_json" if is_json else "stdout"]
+    return ["stdout_json" if is_json else "stdout", *also]
 
 
 def judge(
@@ -75,13 +84,9 @@ def judge(
 def _require_room(record: Record, case: Case) -> None:
     """Refuse, before spelling out each byte, binary output that no artifact could then hold."""
     for stream in STREAMS if record.raw else ():
-        if (data := getattr(record.raw, stream)).base64 and codec_of(held := data.to_bytes())[
-            0
-        ] == "utf-8":
+        data = getattr(record.raw, stream)
+        if data.base64 and codec_of(held := data.to_bytes())[0] == "utf-8":
             marks = len(held) - len(held.decode(errors="ignore").encode())
             cause = f"the {stream} of {case.id!r} has {marks:,} bytes that are not UTF-8"
             size = marks * len("⟦0xFF⟧".encode()) * (1 + (stream in case.compared))
-            check_size(
-                size,
-                f"{cause}, so the artifact",
-            )
+            check_size(size, f"{cause}, so the artifact")

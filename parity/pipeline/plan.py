@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
@@ -13,6 +13,7 @@ from parity.base.commandline import join
 from parity.base.errors import ParityError, suggestion
 from parity.base.flags import as_words
 from parity.base.secrets import SECRETS
+from parity.checks.advice import advised
 from parity.checks.baseline import set_up_hints
 from parity.model.artifact import Artifact, Selection, Shard
 from parity.model.case import Case, sandbox_groups
@@ -62,19 +63,34 @@ class Plan:
 
     def report(self, artifact: Artifact, findings: list[Finding]) -> Report:
         """The report of a check on one artifact."""
-        failed = {finding.case for finding in findings}
-        report = Report(self.task, subject_of(artifact), [artifact.label], findings=findings)
-        for record in artifact.records:
-            status: Status = "skip" if record.outcome == "skipped" else "pass"
-            origin = self.suite.origins.get(record.id)
-            statuses: list[Status] = ["FAIL" if record.id in failed else status]
-            line = origin.line if origin else 1
-            report.rows.append(Row(record.id, statuses, record.duration_ms / 1000, line))
-            report.warnings += [f"{record.id} {note}" for note in record.notes]
-        report.warnings += set_up_hints({artifact.label: artifact}, findings)
-        target = artifact.target
-        if target and target.version_source == "self-reported":
-            report.notes.append(f"<VERSION> is {target.version}, as the CLI itself reports it.")
+        sides = {artifact.label: artifact}
+        report = self.report_on(sides, advised(findings, sides))
+        report.warnings += set_up_hints(sides, findings)
+        return report
+
+    def report_on(self, sides: Mapping[str, Artifact], findings: list[Finding]) -> Report:
+        """With a column for each side, all of which have the same cases."""
+        report = Report(self.task, subject_of(*sides.values()), list(sides), findings=findings)
+        failed = {
+            (finding.case, side)
+            for finding in findings
+            for side in sides.keys() & {finding.scope, *finding.sides} or sides
+        }
+        for records in zip(*(artifact.records for artifact in sides.values()), strict=True):
+            case, statuses = records[0].id, list[Status]()
+            for side, record in zip(sides, records, strict=True):
+                status: Status = "skip" if record.outcome == "skipped" else "pass"
+                statuses.append("FAIL" if (case, side) in failed else status)
+                where = f" on {side}" * (len(sides) > 1)
+                report.warnings += [f"{case}{where} {note}" for note in record.notes]
+            origin, seconds = (
+                self.suite.origins.get(case),
+                sum(r.duration_ms for r in records) / 1000,
+            )
+            report.rows.append(Row(case, statuses, seconds, origin.line if origin else 1))
+        targets = (artifact.target for artifact in sides.values())
+        for version in {t.version for t in targets if t and t.version_source == "self-reported"}:
+            report.notes.append(f"<VERSION> is {version}, as the CLI itself reports it.")
         report.notes += self.notes
         report.warnings += self.warnings
         report.source = self.suite.path
@@ -103,8 +119,13 @@ def make_plan(
         selection.shard = Shard(index, count, positions, digest([case.id for case in cases]))
         cases = [cases[position] for position in positions]
     if options.timeout:
-        cases = [replace(case, timeout=options.timeout) for case in cases]
+        cases = [_with_timeout(case, options.timeout) for case in cases]
     return Plan(task, options, project, suite, cases, selection)
+
+
+def _with_timeout(case: Case, seconds: float) -> Case:
+    own = {name: {**keys, "timeout": seconds} for name, keys in case.per_platform.items()}
+    return replace(case, timeout=seconds, per_platform=own)
 
 
 def _narrows_a_sweep(suite: Suite, options: RunOptions) -> bool:
@@ -113,11 +134,11 @@ def _narrows_a_sweep(suite: Suite, options: RunOptions) -> bool:
     return any(case.sweep and case.sweep.var in variables for case in suite.cases)
 
 
-def subject_of(artifact: Artifact) -> str:
-    remarks = [artifact.caveat] * bool(artifact.caveat) + ["under Wine"] * bool(artifact.emulator)
-    on_platform = artifact.label == artifact.platform_name
-    subject = f"{artifact.suite} on {artifact.platform_name}"
-    remarks = [f"labelled {artifact.label}"] * (not on_platform) + remarks
+def subject_of(*artifacts: Artifact) -> str:
+    first, last = artifacts[0], artifacts[-1]
+    remarks = [f"labelled {first.label}"] * (first.label != first.platform_name)
+    remarks += [first.caveat] * bool(first.caveat) + ["under Wine"] * bool(last.emulator)
+    subject = f"{first.suite} on {', '.join(artifact.platform_name for artifact in artifacts)}"
     return f"{subject} ({'; '.join(remarks)})" if remarks else subject
 
 

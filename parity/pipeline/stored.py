@@ -9,7 +9,7 @@ from parity.model.case import VERSION, Case, fill_all
 from parity.pipeline.gather import gather, own_side
 from parity.pipeline.judge import judge, settle
 from parity.pipeline.plan import Plan
-from parity.run.sandbox import Inputs, inputs_of
+from parity.run.inputs import Inputs, inputs_of
 from parity.store.artifacts import behind_the_tree, read_artifact
 
 # What an artifact without input digests still records of a case's inputs.
@@ -29,6 +29,8 @@ def run_or_read(plan: Plan, path: Path | None) -> Artifact:
         raise ParityError(
             f"{path} is of the suite {stored.suite!r}, not {suite.name!r}. Pass --suite."
         )
+    if stored.rules.strict != suite.file.strict:
+        raise ParityError(f"{path} was collected with another value of `strict`. Collect it again.")
     entries = {case.id: case for case in stored.sequence}
     records = {r.id: r for r in stored.records if r.id in entries and r.raw}
     cases = [c for c in plan.cases if c.id in records or not (stored.is_filtered or stored.shard)]

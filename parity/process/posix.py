@@ -16,9 +16,10 @@ assert sys.platform != "win32"
 class PosixTree:
     def __init__(self, launch: Launch) -> None:
         with started_in(launch.env.get(MARKER)):
-            self._process = process = open_piped(launch.argv, launch, start_new_session=True)
-        assert process.stdin and process.stdout and process.stderr
-        self._input, self._outputs = process.stdin, (process.stdout, process.stderr)
+            process = open_piped(launch.argv, launch, start_new_session=True, umask=launch.umask)
+        assert process.stdout and process.stderr
+        self._process, self._input = process, process.stdin
+        self._outputs = process.stdout, process.stderr
         self._streams = {pipe.fileno(): stream for stream, pipe in enumerate(self._outputs)}
         self._unsent, self._closing, self._sending = bytearray(), False, Lock()
         self._pause = 0.0001
@@ -26,7 +27,7 @@ class PosixTree:
     def send(self, data: bytes | None) -> None:
         with self._sending:
             self._closing |= data is None
-            if self._input.closed:
+            if not self._input or self._input.closed:
                 return
             self._unsent += data or b""
             try:
@@ -45,7 +46,7 @@ class PosixTree:
         for descriptor in self._streams:
             waiting.register(descriptor, select.POLLIN)
         with self._sending:
-            if self._unsent:
+            if self._input and self._unsent:
                 waiting.register(self._input, select.POLLOUT)
         if not self._streams:
             # With both streams closed the exit is usually microseconds away.
@@ -79,7 +80,7 @@ class PosixTree:
         ended = self._signal_group(signals.SIGKILL)
         self._process.wait()
         with self._sending:
-            for pipe in self._input, *self._outputs:
+            for pipe in filter(None, (self._input, *self._outputs)):
                 pipe.close()
         return ended
 

@@ -46,7 +46,8 @@ class WindowsTree(QueuedTree):
             undo.pop_all()
         self._unsent: SimpleQueue[bytes | None] = SimpleQueue()
         self._closing = Lock()
-        _in_thread(self._feed, process.stdin)
+        if process.stdin:
+            _in_thread(self._feed, process.stdin)
         pipes = enumerate((process.stdout, process.stderr))
         _in_thread(self._watch, [_in_thread(self._drain, *p, launch.max_bytes) for p in pipes])
 

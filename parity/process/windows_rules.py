@@ -48,6 +48,17 @@ def exit_of(code: int) -> Ending:
     return Ending("exited", status)
 
 
+def why_forbidden(name: str) -> str | None:
+    """Why Windows programs cannot make or open a file of that name."""
+    if found := re.search(r'[<>:"\\|?*\x00-\x1f]', name):
+        return f"a name cannot hold {found[0]!r}"
+    if name.endswith((".", " ")):
+        return f"a name cannot end in {name[-1]!r}"
+    if found := re.match(r"(con|prn|aux|nul|(com|lpt)[1-9¹²³]) *(\.|\Z)", name, re.IGNORECASE):
+        return f"{found[1].upper()} is a device"
+    return None
+
+
 def is_batch(program: str) -> bool:
     return program.rstrip(". ").lower().endswith((".cmd", ".bat"))  # Windows ignores that tail
 

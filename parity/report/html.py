@@ -67,6 +67,8 @@ def _body(report: Report) -> Iterator[str]:
         for finding in own:
             yield f'<p class="finding">{_text(finding.message)}</p>'
             yield from _side_by_side(finding.diff) if finding.diff else ()
+            if finding.advice:
+                yield "<pre>" + "\n".join(map(_text, finding.advice)) + "</pre>"
     yield from (f"<p>{_text(note)}</p>" for note in report.notes)
     if report.rerun and not report.passed:
         yield f"<p>{report.rerun_label}: <code>{_text(report.rerun)}</code></p>"

@@ -56,7 +56,7 @@ def finding_lines(finding: Finding) -> list[str]:
         lines += [
             f"    | {line}" for line in (f"--- {diff.left}", f"+++ {diff.right}", *diff.lines)
         ]
-    return [visible(line) for line in lines]
+    return [visible(line) for line in (*lines, *(f"    {line}" for line in finding.advice))]
 
 
 def render_terminal(report: Report) -> str:
@@ -87,6 +87,7 @@ def render_markdown(report: Report) -> bytes:
         blocks.append(f"**Finding:** {markdown_text(finding.message)}")
         if diff := finding.diff:
             blocks.append(_fenced([f"--- {diff.left}", f"+++ {diff.right}", *diff.lines], "diff"))
+        blocks += [_fenced(list(finding.advice), "text")] if finding.advice else []
     if (hidden := len(report.findings) - _SUMMARY_FINDINGS) > 0:
         blocks.append(f"And {hidden:,} more findings; the JSON report lists them all.")
     blocks += [

@@ -4,22 +4,22 @@ import itertools
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from threading import Event, Lock
 from typing import Any
 
 from msgspec.structs import replace
 
-from parity.base import jsontext, platforms
+from parity.base import platforms
 from parity.base.commandline import join
 from parity.base.console import tidying
 from parity.base.display import quote
 from parity.base.errors import ParityError
 from parity.base.files import is_name, remove_tree
-from parity.base.jsontext import JsonError
 from parity.base.secrets import SECRETS
 from parity.drivers import driver_for
 from parity.hosts.native import Host
@@ -33,24 +33,33 @@ from parity.model.case import (
     variable,
     variables_in,
 )
-from parity.observe.documents import find_documents, find_json
 from parity.observe.output import decode
 from parity.process.child import LEFT_A_CHILD, Child, execute
 from parity.process.launch import Finished, Launch, Problem, exit_or_outcome
 from parity.process.leftovers import end_strays, newest_pid, private_folder
-from parity.run.sandbox import APP_DATA, Environments, Inputs, Sandbox, mask_folder, walk
+from parity.run.capture import captured
+from parity.run.environment import Environments
+from parity.run.inputs import Inputs
+from parity.run.left_files import LeftFiles, State, odd_folder_names
+from parity.run.sandbox import APP_DATA, Sandbox, mask_folder, open_up, walk
 from parity.suite.model import Suite
+from parity.suite.variants import on_platform
 from parity.targets.model import Target
 
 _KEPT_OF_A_FLOOD = 2**20
+_UMASK = 0o022  # so that a file is private only if the CLI made it so
 _UNOBSERVED: dict[str, Any] = {"stdout_normalized": "", "stderr_normalized": "", "comparable": {}}
 
 
 class _Stage:
     """A sandbox in use: its names, its placeholders' values, and what still runs in it."""
 
-    def __init__(self, sandbox: Sandbox, paths: dict[str, list[str]], values: dict[str, str]):
-        self.sandbox, self.paths, self.values = sandbox, paths, values
+    def __init__(
+        self, sandbox: Sandbox, paths: dict[str, list[str]], values: dict[str, str], left: LeftFiles
+    ) -> None:
+        self.sandbox, self.paths, self.values, self.left = sandbox, paths, values, left
+        self.before: dict[str, State] = {}  # the working folder, as the current case found it
+        self.bad_names: dict[str, str] = {}  # that the host has seen there already
         self.survivors, self.has_started = ExitStack(), False
         self._after_pid = newest_pid()
 
@@ -76,8 +85,13 @@ class Runner:
         self._scratch_spellings = host.spellings(scratch)
         self._outside = {name: str(folder) for name, folder in target.folders.items()}
         self._outside_spellings = {name: host.spellings(f) for name, f in self._outside.items()}
-        self._windows = host.platform == "win32"
-        self._environments = Environments(host.caller_environment(), target, windows=self._windows)
+        for name, folder in target.aliases:
+            self._outside_spellings.setdefault(name, []).extend(host.spellings(str(folder)))
+        self._windows, self._strict = host.platform == "win32", suite.file.strict
+        self.bare_case = on_platform(suite.bare_case, platforms.family(host.platform))
+        self._environments = Environments(
+            host.caller_environment(), target, windows=self._windows, strict=self._strict
+        )
         self._numbers = itertools.count(1)
         self._lock = Lock()
         self._built: dict[str, Sandbox | Problem] = {}
@@ -97,17 +111,28 @@ class Runner:
                 obstacle = None if filled else self._fill(stage.sandbox, cases[0])
                 filled = obstacle is None
                 finished = self._run_case(case, stage, obstacle)
+                failed = finished.exit_code != (case.exit_code or 0)
+                self.host.require_no_failure(command_failed=failed)
                 if case is last and stage.end_processes() and finished.outcome == "exited":
                     finished = finished._replace(
                         notes=(*dict.fromkeys((*finished.notes, LEFT_A_CHILD)),)
                     )
-                files = None
-                if finished.outcome == "exited":
-                    problems = list(finished.problems)
-                    stage.values.update(self._captured(case, finished.stdout, problems))
-                    files = self._pinned_files(case, stage.sandbox, problems)
-                    finished = finished._replace(problems=tuple(problems))
-                yield self._record(case, finished, stage.paths, files)
+                yield self._gather(case, finished, stage)
+
+    def _gather(self, case: Case, finished: Finished, stage: _Stage) -> Record:
+        """The record, with what the command left for later steps and in its sandbox."""
+        files, problems = None, list(finished.problems)
+        if finished.outcome == "exited":
+            depth = self.suite.file.limits.json_depth
+            stage.values.update(captured(case, finished.stdout, depth, problems))
+            files = self._left_files(case, stage, problems)
+            for name, reason in self.host.forbidden_names(stage.sandbox.folders).items():
+                if name not in stage.bad_names:
+                    problems.append(Problem("result", f"wrote {quote(name)}, {reason}"))
+        record = self._record(case, finished._replace(problems=tuple(problems)), stage.paths, files)
+        if self._windows and self._strict and record.raw:
+            record.raw.folders = odd_folder_names(stage.sandbox, (*case.args, *case.files))
+        return record
 
     @contextmanager
     def staged(self, case: Case) -> Iterator[tuple[Launch, dict[str, str]]]:
@@ -116,7 +141,7 @@ class Runner:
             if obstacle := self._fill(stage.sandbox, case) or self._prepare(case, stage):
                 raise ParityError(f"{self.suite.path}: case {case.id!r}: {obstacle.text}.")
             try:
-                yield self._launch(case, case.args, stage), stage.values
+                yield self._launch(case, case.args, stage, has_input=True), stage.values
             finally:
                 end_strays(stage.sandbox.root)
 
@@ -141,7 +166,10 @@ class Runner:
         spare = None
         with suppress(IndexError):
             spare = self._untouched.pop()
-        return _Stage(Sandbox(self._scratch + os.sep + name, spare), paths, values)
+        sandbox = Sandbox(self._scratch + os.sep + name, spare)
+        most = self.suite.file.limits.stream_bytes
+        left = LeftFiles(sandbox, most, strict=self._strict, has_modes=not self._windows)
+        return _Stage(sandbox, paths, values, left)
 
     def _fill(self, sandbox: Sandbox, case: Case) -> Problem | None:
         """Copy the fixture in. Returns what went wrong, if anything did."""
@@ -163,7 +191,7 @@ class Runner:
                 stage, spec = self._new_stage(), self.suite.file.fixtures[name]
                 if (folder := self.suite.fixture_folder(name)).is_dir():
                     stage.sandbox.copy_fixture(folder)
-                builder = replace(self.suite.bare_case, before=spec.build, timeout=spec.timeout)
+                builder = replace(self.bare_case, before=spec.build, timeout=spec.timeout)
                 try:
                     problem = self._prepare(builder, stage)
                 finally:
@@ -187,6 +215,13 @@ class Runner:
                 stage.sandbox.write(path, fill(text, stage.values))
             except OSError as error:
                 return Problem("set_up", f"cannot write {path}: {error.strerror}")
+        try:
+            if self._strict and not (stage.has_started or self._windows) and _has_strict_umask():
+                open_up(Path(stage.sandbox.root))
+            stage.before = stage.left.states() if case.pin_files == "changes" else {}
+        except OSError as error:
+            return Problem("set_up", f"cannot read {error.filename}: {error.strerror}")
+        stage.bad_names = self.host.forbidden_names(stage.sandbox.folders)
         for args in case.before:
             done = self._execute(self._launch(case, args, stage), Child.run_to_end, stage)
             if done.exit_code != 0:
@@ -208,7 +243,8 @@ class Runner:
         driver = driver_for(case)
         driver.load()
         talk = partial(driver.talk, case=case, values=stage.values)
-        return self._execute(self._launch(case, case.args, stage), talk, stage)
+        launch = self._launch(case, case.args, stage, has_input=driver.sends_input(case))
+        return self._execute(launch, talk, stage)
 
     def _execute(
         self, launch: Launch, talk: Callable[[Child], Finished], stage: _Stage
@@ -216,55 +252,28 @@ class Runner:
         stage.has_started = True
         return execute(launch, talk, self.host.start, stage.survivors)
 
-    def _launch(self, case: Case, args: Sequence[str], stage: _Stage) -> Launch:
+    def _launch(
+        self, case: Case, args: Sequence[str], stage: _Stage, *, has_input: bool = False
+    ) -> Launch:
         argv = [*self.target.argv, *(fill(arg, stage.values) for arg in args)]
         cwd = stage.sandbox.folders.get(case.cwd) or stage.sandbox.locate(case.cwd, self._outside)
         env, most = self._environments.of(case, stage.values), self.suite.file.limits.stream_bytes
         SECRETS.learn((n, env.get(n.upper() if self._windows else n)) for n in case.secret_env)
-        return Launch(argv, str(cwd), env, case.timeout, most, self.stop)
+        launch = Launch(argv, str(cwd), env, case.timeout, most, self.stop)
+        return launch._replace(has_input=has_input, umask=_UMASK) if self._strict else launch
 
-    def _captured(self, case: Case, stdout: bytes, problems: list[Problem]) -> dict[str, str]:
-        """The first match of each path, for later steps. One that finds nothing is a problem."""
-        if not case.capture:
-            return {}
-        depth = self.suite.file.limits.json_depth
-        try:
-            spans = find_documents(decode(stdout), case.json, depth)
-        except JsonError:
-            # The error quotes a piece of the text, which could be a piece of a secret.
-            reason = "is not JSON"
-            try:
-                find_documents(decode(SECRETS.in_bytes(stdout)), case.json, depth)
-            except JsonError as error:
-                reason = str(error)
-            problems.append(Problem("result", f"nothing could be captured: stdout {reason}"))
-            return {}
-        document = [value for value, _ in spans] if case.json == "lines" else spans[0][0]
-        values = {}
-        for name, path in case.capture.items():
-            found = next((v for _, v in find_json(path, document) if v is not None), None)
-            if found is None:
-                problems.append(
-                    Problem("result", f"capture.{name}: {path} finds no value in stdout")
-                )
-            else:
-                values[variable(name)] = (
-                    found if isinstance(found, str) else jsontext.dump(found).decode()
-                )
-        return values
-
-    def _pinned_files(
-        self, case: Case, sandbox: Sandbox, problems: list[Problem]
+    def _left_files(
+        self, case: Case, stage: _Stage, problems: list[Problem]
     ) -> dict[str, Data] | None:
         if not case.pin_files:
             return None
         try:
-            left = sandbox.files_left(self.suite.file.limits.stream_bytes)
+            if case.pin_files == "changes":
+                return stage.left.changes(stage.before)
+            return stage.left.pinned(case.pin_files if isinstance(case.pin_files, list) else None)
         except OSError as error:
             problems.append(Problem("result", f"cannot pin the files it left: {error.strerror}"))
             return None
-        mask = SECRETS.in_bytes
-        return {decode(mask(os.fsencode(name))): Data.of(data) for name, data in left.items()}
 
     def _record(
         self,
@@ -274,9 +283,7 @@ class Runner:
         files: dict[str, Data] | None = None,
     ) -> Record:
         streams = finished.stdout, finished.stderr
-        if (
-            finished.outcome == "output_limit"
-        ):  # masked before it is cut, which could halve a secret
+        if finished.outcome == "output_limit":  # masked first: a cut could halve a secret
             stdout, stderr = (SECRETS.in_bytes(data, cut_short=True) for data in streams)
             streams = stdout[:_KEPT_OF_A_FLOOD], stderr[:_KEPT_OF_A_FLOOD]
         input_digest, fixture_digest = self.inputs.get(case.id, (None, None))
@@ -323,17 +330,29 @@ class Runner:
                 remove_tree(sandbox.root)
 
 
+@cache
+def _has_strict_umask() -> bool:
+    """Whether a new file is closed to others. Setting the umask to read it would race."""
+    with tempfile.TemporaryDirectory() as folder:
+        (probe := Path(folder, "probe")).touch()
+        return probe.stat().st_mode & 0o044 != 0o044
+
+
 def masked(record: Record) -> Record:
     """A record that has not been observed yet, without the secrets that are known by now."""
     if not SECRETS or (raw := record.raw) is None:
         return record
 
     def mask(data: Data, cut_short: bool = False) -> Data:
-        return Data.of(SECRETS.in_bytes(data.to_bytes(), cut_short=cut_short))
+        held = Data.of(SECRETS.in_bytes(data.to_bytes(), cut_short=cut_short))
+        return replace(data, text=held.text, base64=held.base64)
 
     stdout, stderr = (mask(data, record.outcome != "exited") for data in (raw.stdout, raw.stderr))
     files = raw.files and {SECRETS.in_text(name): mask(data) for name, data in raw.files.items()}
-    raw = Raw(stdout, stderr, raw.paths, files, SECRETS.in_json(raw.problems))
+    problems, folders = SECRETS.in_json([raw.problems, raw.folders])
+    raw = replace(
+        raw, stdout=stdout, stderr=stderr, files=files, problems=problems, folders=folders
+    )
     return replace(record, args=SECRETS.in_json(record.args), raw=raw)
 
 

@@ -1,56 +1,22 @@
-"""What a case is given: its private folders, its environment, and one digest of all that."""
+"""A case's private folders: filling them, and masking what is kept of them."""
 
-import hashlib
-import json
 import os
 import re
 import shutil
 import stat
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from msgspec import to_builtins
-from msgspec.structs import replace
 
 from parity.base.files import is_real_folder
 from parity.base.secrets import MASK, SECRETS
-from parity.model.case import NO_FIXTURE, SANDBOX_FOLDERS, Case, fill
-from parity.process.launch import MARKER
-from parity.suite.model import Suite
-from parity.targets.model import CODE_PATHS, Target
+from parity.model.case import SANDBOX_FOLDERS
 
 # Git keeps no empty folder and editors leave litter, so these are no part of a fixture.
-_NOT_FIXTURE = (".gitkeep", ".DS_Store", "Thumbs.db")
-# What a program needs in order to start. Colour, width, locale and time zone are left out.
-_ALLOWED = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
-_ALLOWED_ON_WINDOWS = (
-    "PATH", "PATHEXT", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "OS",
-    "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS", "PROGRAMDATA", "PROGRAMFILES",
-    "PROGRAMFILES(X86)", "USERNAME",
-)  # fmt: skip
-_PRIVATE = {
-    MARKER: "<SANDBOX>",
-    "HOME": "<HOME>",
-    "XDG_CONFIG_HOME": "<CONFIG>",
-    "XDG_CACHE_HOME": "<CACHE>",
-    "XDG_DATA_HOME": "<DATA>",
-    "TMPDIR": "<TEMP>",
-    "TEMP": "<TEMP>",
-    "TMP": "<TEMP>",
-}
+NOT_FIXTURE = (".gitkeep", ".DS_Store", "Thumbs.db")
 # Windows finds these from the home, and not by their variables.
 APP_DATA = {"<CONFIG>": "Roaming", "<CACHE>": "Local"}
-_PRIVATE_ON_WINDOWS = {"USERPROFILE": "<HOME>", "APPDATA": "<CONFIG>", "LOCALAPPDATA": "<CACHE>"}
-# These only say which cases run and how a result is read. Any other key is an input.
-_READING_KEYS = (
-    "id", "exit_code", "expect", "comparable", "shape_parity", "json", "projection", "timeout",
-    "groups", "platforms", "formats", "per_format", "golden", "live", "stable", "new_only", "sweep",
-    "chain",
-)  # fmt: skip
-_NOT_INPUTS = {key: getattr(Case(""), key) for key in _READING_KEYS}
 
 
 class Sandbox:
@@ -94,13 +60,13 @@ class Sandbox:
     def unlink_app_data(self) -> None:
         for link in (Path(self.folders["<HOME>"], "AppData", name) for name in APP_DATA.values()):
             with suppress(OSError):
-                if not is_real_folder(self._inside(link.parent) / link.name):
+                if not is_real_folder(self.inside(link.parent) / link.name):
                     link.unlink()
 
     def _link(self, name: str, folder: Path) -> None:
         link = Path(self.folders["<HOME>"], name)
         with suppress(OSError):  # a fixture or an earlier step came first
-            self._inside(link.parent).mkdir(parents=True, exist_ok=True)
+            self.inside(link.parent).mkdir(parents=True, exist_ok=True)
             if sys.platform == "win32":
                 import _winapi
 
@@ -110,7 +76,7 @@ class Sandbox:
             else:
                 link.symlink_to(folder)
 
-    def _inside(self, path: Path) -> Path:
+    def inside(self, path: Path) -> Path:
         """Where the path leads, unless a link takes it out of the sandbox."""
         real = Path(os.path.realpath(path))
         parent, name = os.path.split(self.root)
@@ -128,26 +94,17 @@ class Sandbox:
         return Path(known[head], rest) if head in known else Path(self.folders["<TMPDIR>"], path)
 
     def write(self, path: str, text: str) -> None:
-        file = self._inside(self.locate(path))
+        file = self.inside(self.locate(path))
         file.parent.mkdir(parents=True, exist_ok=True)
         _rewrite(file, text.encode())
 
-    def files_left(self, max_bytes: int) -> dict[str, bytes]:
-        """The working folder's content. A name that ends in a slash is an empty folder."""
-        found: dict[str, bytes] = {}
-        for name, path in walk(self._inside(Path(self.folders["<TMPDIR>"]))):
-            if path.is_symlink():
-                found[name] = b"-> " + os.fsencode(os.readlink(path))
-            elif path.is_dir():
-                if not any(path.iterdir()):
-                    found[name + "/"] = b""
-            elif not path.is_file():
-                found[name] = b"(neither a file nor a folder)"
-            elif (max_bytes := max_bytes - path.stat().st_size) < 0:
-                raise OSError(0, "together they are larger than limits.stream_bytes")
-            else:
-                found[name] = path.read_bytes()
-        return found
+
+def open_up(folder: Path) -> None:
+    """Undo a strict umask, in what was checked out or written under one."""
+    for _, path in walk(folder):
+        if not path.is_symlink():
+            mode = path.stat().st_mode
+            path.chmod(mode | (mode & 0o500) >> 3 | (mode & 0o500) >> 6)
 
 
 def _stamp(folder: str) -> object:
@@ -196,7 +153,7 @@ def _masked_name(name: str) -> str:
 
 def _copy(source: Path, destination: str, skip_at_top: tuple[str, ...] = ()) -> None:
     def ignore(folder: str, names: list[str]) -> list[str]:
-        skipped = _NOT_FIXTURE + (skip_at_top if Path(folder) == source else ())
+        skipped = NOT_FIXTURE + (skip_at_top if Path(folder) == source else ())
         return [name for name in names if name in skipped]
 
     shutil.copytree(source, destination, symlinks=True, ignore=ignore, dirs_exist_ok=True)
@@ -208,76 +165,3 @@ def walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
         yield prefix + path.name, path
         if path.is_dir() and not path.is_symlink():
             yield from walk(path, f"{prefix}{path.name}/")
-
-
-def fixture_digest(fixture: Path) -> str:
-    """`A-B`, where A ignores line endings and B does not, so compare can tell which differs."""
-    folded, exact = hashlib.sha256(), hashlib.sha256()
-    for name, path in walk(fixture):
-        if path.is_file() and path.name not in _NOT_FIXTURE:
-            data = os.fsencode(name) + b"\0" + path.read_bytes() + b"\0"
-            folded.update(data.replace(b"\r\n", b"\n"))
-            exact.update(data)
-    return f"{folded.hexdigest()[:16]}-{exact.hexdigest()[:16]}"
-
-
-class Environments:
-    def __init__(self, caller: Mapping[str, str], target: Target, *, windows: bool) -> None:
-        self._windows, self._is_elsewhere = windows, target.is_elsewhere
-        self._caller = self._folded(caller)
-        allowed = _ALLOWED_ON_WINDOWS if windows else _ALLOWED
-        self._base = {name: self._caller[name] for name in allowed if name in self._caller}
-        self._base |= self._folded(target.env)
-        folders = [*target.path_first, self._base.get("PATH", "")]
-        self._base["PATH"] = (";" if windows else ":").join(filter(None, folders))
-        self._private = _PRIVATE | (_PRIVATE_ON_WINDOWS if windows else {})
-
-    def _folded(self, variables: Mapping[str, str]) -> dict[str, str]:
-        """Names match without case on Windows."""
-        return {(name.upper() if self._windows else name): v for name, v in variables.items()}
-
-    def of(self, case: Case, values: Mapping[str, str]) -> dict[str, str]:
-        """`values` has what each placeholder stands for."""
-        passed = self._folded(dict.fromkeys((*case.pass_env, *case.secret_env), ""))
-        return (
-            self._base
-            | {name: values[placeholder] for name, placeholder in self._private.items()}
-            | {name: self._caller[name] for name in passed if name in self._caller}
-            | self._folded({name: fill(value, values) for name, value in self._declared(case)})
-        )
-
-    def _declared(self, case: Case) -> Iterator[tuple[str, str]]:
-        for name, value in case.env.items():
-            if self._is_elsewhere and name in CODE_PATHS and "<ROOT>" in value:
-                value = re.sub(r"<ROOT>[^:;]*[:;]?", "", value).rstrip(":;")
-                if not value:
-                    continue
-            yield name, value
-
-
-class Inputs(NamedTuple):
-    digest: str
-    fixture_digest: str | None
-
-
-def inputs_of(suite: Suite, cases: Sequence[Case]) -> dict[str, Inputs]:
-    """By case. A step of a chain also has the steps before it as its set-up."""
-    fixtures = {name: _fixture(suite, name) for name in {case.fixture for case in cases}}
-    chains: dict[str, str] = {}
-    found = {}
-    for case in cases:
-        files, recipe = fixtures[case.fixture]
-        given = [to_builtins(replace(case, **_NOT_INPUTS)), recipe, chains.get(case.chain)]
-        # Masked, because the digest of a weak secret would give it away.
-        text = json.dumps([SECRETS.in_json(given), files], sort_keys=True)
-        found[case.id] = Inputs(hashlib.sha256(text.encode()).hexdigest()[:32], files)
-        if case.chain:
-            chains[case.chain] = found[case.id].digest
-    return found
-
-
-def _fixture(suite: Suite, name: str) -> tuple[str | None, Any]:
-    """The digest of its files, and the commands that build on them."""
-    folder, built = suite.fixture_folder(name), suite.file.fixtures.get(name)
-    files = fixture_digest(folder) if name not in NO_FIXTURE and folder.is_dir() else None
-    return files, built and to_builtins(replace(suite.bare_case, before=built.build, **_NOT_INPUTS))

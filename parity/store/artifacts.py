@@ -177,10 +177,9 @@ class Source(NamedTuple):
 def read_source(path: Path, label: str = "") -> Source:
     artifact = read_artifact(path)
     for record in artifact.records:  # diagnosis only, and most of a large artifact's memory
-        printed = record.raw and {
-            name: record.raw.paths.get(name, [""]) for name in record.paths_printed
-        }
-        record.raw = Raw(Data(), Data(), printed) if printed else None
+        if (raw := record.raw) and (artifact.rules.strict or not raw.could_be_folded):
+            printed = {name: raw.paths.get(name, [""]) for name in record.paths_printed}
+            record.raw = Raw(Data(), Data(), printed) if printed else None
         record.stdout_normalized = ""
     return Source(path, artifact, label)
 

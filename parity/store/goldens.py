@@ -10,40 +10,61 @@ from parity.base.platforms import FAMILIES, family
 from parity.model.artifact import STREAMS
 from parity.model.case import Case, fill
 from parity.observe.observation import Observation
+from parity.observe.output import Output
 from parity.suite.model import Suite
+from parity.suite.variants import on_platform, variants_of
 
-Snapshot = dict[str, Any]  # exit, stdout, stderr and perhaps files, each as the file spells it
+Snapshot = dict[str, Any]  # exit, stdout, stderr, files and their modes, each as the file spells it
 
 _MARKER = re.compile(r"^--- (stdout|stderr|file .*)\n", re.MULTILINE)
 _CODEC = re.compile(r"⟦(UTF-(?:16|32)-[LB]E)⟧")
+_MODE = re.compile(r" ⟦(executable|private)⟧")
 _EXIT = re.compile(r"exit: (-?\d{1,12})\n")
 
 
 def snapshot(
     seen: Observation, renames: Mapping[str, str], *, fold_crlf: bool, like: Snapshot | None = None
 ) -> Snapshot:
-    """With `like`, each stream is read in the codec that that snapshot names."""
+    """With `like`, whatever the suite accepts is spelled as that snapshot has it."""
 
-    def section(text: str) -> str:
+    def section(output: Output | str, pinned: str | None) -> str:
+        text = output + "\n" if isinstance(output, str) else output.exact()
         text = fill(text.replace("\r\n", "\n") if fold_crlf else text, renames)
-        # Spelled out, so that a CLI's CR differs from one that git or an editor added.
-        text = text.replace("\r", "⟦CR⟧").replace("\0", "⟦0x00⟧")
-        if text and not text.endswith("\n"):
-            text += "⟦NO-EOL⟧\n"
-        return _MARKER.sub(r"⟦TEXT⟧\g<0>", text)
+        if isinstance(output, Output) and any(tolerance := output.tolerance):
+            text = tolerance.toward(_unspelled(pinned), text) if pinned else tolerance.fold(text)
+        return _spelled(text)
 
     pinned: Snapshot = {"exit": seen.record.exit_code}
     for stream in STREAMS:
         output = seen.output(stream)
-        if like:
+        pinned[stream] = section(output, like[stream] if like else None)
+        if like and pinned[stream] != like[stream]:
+            # A golden may name a codec that the output has no byte order mark for.
             codec = named[1].lower() if (named := _CODEC.match(like[stream])) else "utf-8"
             output = seen.read(getattr(seen.raw, stream).to_bytes(), stream, codec)
-        pinned[stream] = section(output.exact())
-    files = {
-        _one_line(name): section(file + "\n" if isinstance(file, str) else file.exact())
-        for name, file in seen.files().items()
-    }
-    return pinned | {"files": files}
+            if section(output, like[stream]) == like[stream]:
+                pinned[stream] = like[stream]
+    left = seen.files() if seen.case.pin_files != "changes" else {}
+    files = {_one_line(name): file for name, file in left.items()}
+    earlier = like["files"] if like else {}
+    pinned["files"] = {name: section(file, earlier.get(name)) for name, file in files.items()}
+    modes = seen.record.modes
+    if modes is None:  # the platform has none, so the golden's stand
+        modes = like["modes"] if like else {}
+    return pinned | {"modes": {_one_line(n): m for n, m in modes.items() if _one_line(n) in files}}
+
+
+def _spelled(text: str) -> str:
+    """So that a CLI's CR differs from one that git or an editor added."""
+    text = text.replace("\r", "⟦CR⟧").replace("\0", "⟦0x00⟧")
+    if text and not text.endswith("\n"):
+        text += "⟦NO-EOL⟧\n"
+    return _MARKER.sub(r"⟦TEXT⟧\g<0>", text)
+
+
+def _unspelled(section: str) -> str:
+    text = section.removesuffix("⟦NO-EOL⟧\n").replace("⟦TEXT⟧", "")
+    return text.replace("⟦CR⟧", "\r").replace("⟦0x00⟧", "\0")
 
 
 def _one_line(name: str) -> str:
@@ -52,7 +73,9 @@ def _one_line(name: str) -> str:
 
 def render(pinned: Snapshot) -> str:
     sections = [(stream, pinned[stream]) for stream in STREAMS]
-    sections += [(f"file {name}", text) for name, text in sorted(pinned["files"].items())]
+    for name, text in sorted(pinned["files"].items()):
+        modes = "".join(f" ⟦{mode}⟧" for mode in pinned["modes"].get(name, ()))
+        sections.append((f"file {name}{modes}", text))
     return f"exit: {pinned['exit']}\n" + "".join(f"--- {name}\n{text}" for name, text in sections)
 
 
@@ -61,11 +84,15 @@ def parse(text: str) -> Snapshot | None:
     head, *rest = _MARKER.split(text if text.endswith("\n") else text + "\n")
     names, bodies = rest[0::2], rest[1::2]
     code = _EXIT.fullmatch(head)
-    if not code or tuple(names[:2]) != STREAMS or len(set(names)) < len(names):
+    if not code or tuple(names[:2]) != STREAMS or set(STREAMS) & set(names[2:]):
         return None
-    sections = dict(zip(names, bodies, strict=True))
-    files = {name.removeprefix("file "): sections[name] for name in names[2:]}
-    return {"exit": int(code[1]), "stdout": bodies[0], "stderr": bodies[1], "files": files}
+    headers = {_MODE.sub("", name).removeprefix("file "): name for name in names[2:]}
+    if len(headers) < len(bodies[2:]):
+        return None
+    files = dict(zip(headers, bodies[2:], strict=True))
+    modes = {name: found for name, header in headers.items() if (found := _MODE.findall(header))}
+    streams = dict(zip(STREAMS, bodies[:2], strict=True))
+    return {"exit": int(code[1]), **streams, "files": files, "modes": modes}
 
 
 class Goldens:
@@ -73,21 +100,31 @@ class Goldens:
 
     def __init__(self, suite: Suite, platform: str) -> None:
         self.suite, self.family = suite, family(platform)
-        self._fold_crlf = suite.file.shape.native_newlines and self.family == "windows"
+        # A strict suite accepts CRLF on the streams only, and that is its tolerance.
+        self._fold_crlf = (
+            suite.file.shape.native_newlines > suite.file.strict and platform == "win32"
+        )
+
+    def kind(self, case: Case) -> str:
+        return on_platform(case, self.family).golden
 
     def path(self, case: Case) -> Path:
-        return self.suite.golden_path(case, self.family)
+        return self.suite.golden_path(on_platform(case, self.family), self.family)
 
     def exists(self, case: Case) -> bool:
-        return case.golden != "none" and self.path(case).is_file()
+        return self.kind(case) != "none" and self.path(case).is_file()
 
     def actual(self, seen: Observation, like: Snapshot | None = None) -> Snapshot:
         renames = self.suite.file.golden.placeholders
         return snapshot(seen, renames, fold_crlf=self._fold_crlf, like=like)
 
+    def updated(self, case: Case, seen: Observation) -> Snapshot:
+        """What the golden should now hold. All that it has and that still holds stays."""
+        pinned = self.pinned(case) if self.exists(case) else None
+        return self.actual(seen, pinned)
+
     def holds(self, pinned: Snapshot | None, seen: Observation) -> bool:
-        """A golden may name a codec that the output has no byte order mark for."""
-        return pinned is not None and pinned in (self.actual(seen), self.actual(seen, pinned))
+        return pinned is not None and pinned == self.actual(seen, pinned)
 
     def exit_code(self, case: Case) -> int:
         """The pinned one, else 0. A damaged golden is the golden check's finding."""
@@ -112,7 +149,8 @@ class Goldens:
             folder / name / f"{case.id}.golden"
             for suite in suites
             for folder in [suite.golden_folder.resolve()]
-            for case in suite.cases
+            for each in suite.cases
+            for case in variants_of(each)
             if case.golden != "none"
             for name in (FAMILIES if case.golden == "per-platform" else [""])
         }

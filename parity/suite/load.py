@@ -14,20 +14,19 @@ from parity.base.errors import ParityError, suggestion
 from parity.base.files import check_name, is_name, read_text
 from parity.base.secrets import SECRETS
 from parity.base.tomlkeys import convert, parse_toml
-from parity.expectations import EXPECTATIONS, CaseKeys
+from parity.expectations import CaseKeys
 from parity.model.case import Case, Sweep, fill_all, used_in, variable
 from parity.suite.model import FORMAT_VERSION, Origin, Suite, SuiteFile
 from parity.suite.project import SUITE_FILE, Project, find_project, locate_suite, suites_in
 from parity.suite.validate import validate
+from parity.suite.variants import case_of, merge, variants_of
 
-_MERGED_TABLES = ("env", "files", "expect", "mcp", "per_format")
 _TOML_TOKEN = re.compile(
     r"""(?P<header>^[ \t]*\[\[[ \t]*(?:case|"case"|'case')[ \t]*\]\](?=[ \t]*(?:#|$)))|#[^\n]*"""
     r'|"""(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^"\\])*"'
     r"|'''.*?'{3,5}|'[^']*'",
     re.MULTILINE | re.DOTALL,
 )
-_JOINED_LISTS = ("pass_env", "secret_env")
 
 
 def load_suite(path: Path, overrides: Mapping[str, str] | None = None) -> Suite:
@@ -103,6 +102,8 @@ def _bare_case(file: SuiteFile) -> Case:
     table = {key: file.defaults[key] for key in kept if key in file.defaults} | {"id": "set-up"}
     if file.defaults.get("cwd", "").startswith("<ROOT>"):  # any other may need a case's fixture
         table["cwd"] = file.defaults["cwd"]
+    platforms = file.defaults.get("per_platform", {}).items()
+    table["per_platform"] = {name: {k: own[k] for k in kept if k in own} for name, own in platforms}
     values = {variable(name): value for name, value in file.vars.items()}
     return convert(fill_all(table, values), Case, "[defaults]")
 
@@ -117,20 +118,6 @@ def _case_lines(text: str, count: int) -> list[int]:
     return lines if len(lines) == count else [1] * count  # an inline array has no headers
 
 
-def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
-    merged = base | over
-    for key in base.keys() & over.keys():
-        if key in _MERGED_TABLES and isinstance(over[key], dict):
-            merged[key] = base[key] | over[key]
-        elif key in _JOINED_LISTS and isinstance(over[key], list):
-            merged[key] = base[key] + over[key]
-    for each in EXPECTATIONS if "expect" in base and isinstance(over.get("expect"), dict) else ():
-        taken_back = each.key in over["expect"] and over["expect"][each.key] == each.blank
-        if taken_back and base["expect"].get(each.key):
-            del merged["expect"][each.key]
-    return merged
-
-
 def _expand(
     suite: Suite,
     declared: dict[str, Any],
@@ -138,10 +125,10 @@ def _expand(
     overrides: dict[str, str],
     captured: Mapping[str, set[str]],
 ) -> Iterator[Case]:
-    table = _merge({key: v for key, v in suite.file.defaults.items() if key != "id"}, declared)
-    case = _case(table, where)
+    table = merge({key: v for key, v in suite.file.defaults.items() if key != "id"}, declared)
+    case = case_of(table, where)
     check_name(case.id, f"{where}: the id")
-    _learn_secrets(case)
+    _learn_secrets(case, where)
     for name in (*case.formats, *case.per_format):
         if name not in suite.file.formats:
             raise ParityError(
@@ -156,10 +143,10 @@ def _expand(
     values = {variable(name): value for name, value in suite.file.vars.items() if name not in taken}
     for number, (suffix, swept) in enumerate(_sweep_values(suite, case.sweep, overrides), 1):
         for name in case.formats or [""]:
-            variant = _merge(table, case.per_format.get(name, {}))
-            run = _case(fill_all(variant, values | swept), where)
+            variant = merge(table, case.per_format.get(name, {}))
+            run = case_of(fill_all(variant, values | swept), where)
             front = fill_all(suite.file.formats.get(name, []), values | swept)
-            _learn_secrets(run)
+            _learn_secrets(run, where)
             is_secret = SECRETS.in_json(swept) != swept  # an id becomes a file's name
             run_id = ".".join(
                 filter(None, (case.id, f"secret-{number}" if is_secret else suffix, name))
@@ -167,15 +154,13 @@ def _expand(
             yield replace(run, id=run_id, args=[*front, *run.args])
 
 
-def _case(table: dict[str, Any], where: str) -> Case:
-    convert(table, CaseKeys, where)
-    return convert(table, Case, where)
-
-
-def _learn_secrets(case: Case) -> None:
+def _learn_secrets(declared: Case, where: str = "") -> None:
     """Before anything can be printed. A value with a placeholder is learnt when the case runs."""
-    SECRETS.learn((name, os.environ.get(name)) for name in case.secret_env)
-    SECRETS.learn((n, v) for n, v in case.env.items() if n in case.secret_env and not used_in(v))
+    for case in variants_of(declared, where):
+        SECRETS.learn((name, os.environ.get(name)) for name in case.secret_env)
+        SECRETS.learn(
+            (n, v) for n, v in case.env.items() if n in case.secret_env and not used_in(v)
+        )
 
 
 def _sweep_values(

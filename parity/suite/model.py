@@ -4,11 +4,20 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
 
+from msgspec import field
 from msgspec.structs import asdict, replace
 
 from parity.base.tomlkeys import Keys, doc
 from parity.model.case import NO_FIXTURE, Case
-from parity.model.policy import ErrorRule, NoiseRule, Policy, Projection, Redaction, ShapeRule
+from parity.model.policy import (
+    ErrorRule,
+    Known,
+    NoiseRule,
+    Policy,
+    Projection,
+    Redaction,
+    ShapeRule,
+)
 
 FORMAT_VERSION = 1
 # Agents build tool names from it, and each mangles other characters in its own way.
@@ -58,13 +67,24 @@ class AgentCase(Keys, frozen=True):
     live: Annotated[LiveCase, doc("What `--live` swaps in.")] = LiveCase()
 
 
+class WindowsBuild(Keys, frozen=True):
+    entry: Annotated[str, doc("The `.exe` that runs under Wine, from a checkout's root.")]
+    build: Annotated[list[str], doc("The command that builds it on Linux.")] = []
+    env: Annotated[dict[str, str], doc("Variables for that command.")] = {}
+
+
 class TargetSpec(Keys, frozen=True):
     command: Annotated[list[str], doc("The CLI: on PATH, or a path from the suite's folder.")] = []
     entry: Annotated[str, doc("The entry point or built file, from a checkout's root.")] = ""
     build: Annotated[list[str], doc("The command that builds a checkout that is not Node's.")] = []
-    package: Annotated[str, doc("An npm package to install and run, as `--package` does.")] = ""
-    bin: Annotated[str, doc("Which of a package's commands to run.")] = ""
+    package: Annotated[str, doc("A package to install and run, as `--package` does.")] = ""
+    bin: Annotated[str, doc("Which of a package's or a checkout's commands to run.")] = ""
     node: Annotated[str, doc("The Node range to provide, in place of `engines.node`.")] = ""
+    python: Annotated[str, doc("The Python to provide, such as `3.12`.")] = ""
+    with_: Annotated[list[str], doc("Further Python requirements.")] = field(
+        name="with", default=[]
+    )
+    windows: WindowsBuild | None = None
     stand_in: Annotated[str, doc("An imitation of the CLI, for projects that opt in.")] = ""
     version_args: Annotated[tuple[str, ...], doc("Arguments that print the version.")] = (
         "--version",
@@ -106,11 +126,15 @@ class BuiltFixture(Keys, frozen=True):
 class SuiteFile(Keys, frozen=True):
     format: Annotated[int, doc("The suite format's version.", gt=0)] = FORMAT_VERSION
     name: Annotated[str, doc("Else the folder's name, for a `suite.toml`, or the file's.")] = ""
+    strict: Annotated[bool, doc("Fold nothing, and compare both streams and written files.")] = (
+        False
+    )
     target: TargetSpec = TargetSpec()
     errors: Errors | None = None
     shape: ShapeRule = ShapeRule()
     noise: list[NoiseRule] = []
     redact: list[Redaction] = []
+    known: list[Known] = []
     projections: dict[str, Projection] = {}
     limits: Limits = Limits()
     golden: GoldenSettings = GoldenSettings()
@@ -164,9 +188,8 @@ class Suite(NamedTuple):
         rule = None
         if errors and (errors.pattern or errors.json_path):
             rule = ErrorRule(errors.pattern, errors.json_path, errors.stream, errors.fallback)
-        return Policy(
-            rule, file.shape, file.noise, file.redact, file.projections, file.limits.json_depth
-        )
+        reading = file.shape, file.noise, file.redact, file.projections, file.limits.json_depth
+        return Policy(rule, *reading, file.strict, file.known)
 
     @property
     def server_name(self) -> str:

@@ -1,6 +1,7 @@
 """Refusing suites that are well typed but cannot mean what their author intended."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
@@ -12,8 +13,9 @@ from parity.base.regexes import compiled, regex_problem
 from parity.base.tomlkeys import json_problems
 from parity.drivers import driver_for
 from parity.expectations import stated
-from parity.model.case import SANDBOX_FOLDERS, VARIABLE, Case, variables_in
+from parity.model.case import Case, path_problems, variables_in
 from parity.suite.model import SERVER_NAME, AgentCase, Suite, with_live
+from parity.suite.variants import variants_of
 
 
 def validate(suite: Suite) -> None:
@@ -30,15 +32,16 @@ def validate(suite: Suite) -> None:
             )
             raise ParityError(f"{where} {clash}. Give each case its own id.")
         seen[case.id.lower()] = case.id
-        check_name(case.fixture, f"{where}: the fixture name")
-        if case.fixture not in fixtures:
-            raise ParityError(
-                f"{where}: there is no folder {suite.fixture_folder(case.fixture)}. "
-                + suggestion(case.fixture, fixtures)
-            )
         known = captured.setdefault(case.chain, set())
-        for problem in (*_case_problems(suite, case), *_variable_problems(case, known)):
-            raise ParityError(f"{where}: {problem}")
+        for variant in variants_of(case, where):
+            check_name(variant.fixture, f"{where}: the fixture name")
+            if variant.fixture not in fixtures:
+                raise ParityError(
+                    f"{where}: there is no folder {suite.fixture_folder(variant.fixture)}. "
+                    + suggestion(variant.fixture, fixtures)
+                )
+            for problem in (*_case_problems(suite, variant), *_variable_problems(variant, known)):
+                raise ParityError(f"{where}: {problem}")
         known.update(case.capture)
     _validate_agent_cases(suite)
 
@@ -61,9 +64,15 @@ def _suite_problems(suite: Suite) -> Iterator[str]:
         if rule.pattern:
             yield from _regex_problems("redact.pattern", rule.pattern, empty="")
         yield from _json_path_problems("redact.json_path", rule.json_path)
-        for glob in rule.cases:
-            if not any(fnmatchcase(case.id, glob) for case in suite.cases):
-                yield f"redact.cases: {glob!r} matches no case. {suggestion(glob, suite.origins)}"
+        yield from _glob_problems("redact.cases", rule.cases, suite)
+    for known in file.known:
+        yield from _glob_problems("known.cases", known.cases, suite)
+        if not known.reason.strip():
+            yield f"the [[known]] entry for {known.text!r} needs a reason."
+        if known.text == known.instead_of:
+            yield f"a [[known]] entry has {known.text!r} as both text and instead_of."
+    if not re.fullmatch(r"(3\.\d+)?", file.target.python):
+        yield f"target.python {file.target.python!r} is not a minor version, such as '3.12'."
     for name, projection in file.projections.items():
         if not projection.keep:
             yield f"projections.{name}.keep is empty, so every output would be equal."
@@ -72,6 +81,12 @@ def _suite_problems(suite: Suite) -> Iterator[str]:
         for nested in set(projection.nested.values()) - file.projections.keys():
             yield f"there is no [projections.{nested}]. {suggestion(nested, file.projections)}"
         yield from json_problems(f"projections.{name}.defaults", projection.defaults)
+
+
+def _glob_problems(key: str, globs: Iterable[str], suite: Suite) -> Iterator[str]:
+    for glob in globs:
+        if not any(fnmatchcase(case.id, glob) for case in suite.cases):
+            yield f"{key}: {glob!r} matches no case. {suggestion(glob, suite.origins)}"
 
 
 def _case_problems(suite: Suite, case: Case) -> Iterator[str]:
@@ -96,10 +111,9 @@ def _case_problems(suite: Suite, case: Case) -> Iterator[str]:
         if "\0" in text:
             yield f"{text!r} holds a NUL character, which no process can be given."
     for path in case.files:
-        head, *rest = parts = path.split("/")
-        outside = not head or (head.startswith("<") and (head not in SANDBOX_FOLDERS or not rest))
-        if outside or ".." in parts or "\\" in path or ":" in VARIABLE.sub("", path):
-            yield f"files: {path!r} is not inside the sandbox. Write it as 'a/b' or '<HOME>/a'."
+        yield from path_problems("files", path)
+    for glob in case.pin_files if isinstance(case.pin_files, list) else ():
+        yield from path_problems("pin_files", glob.removeprefix("!"))
 
 
 def _words(case: Case) -> Iterable[str]:

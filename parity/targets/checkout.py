@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from parity.base.files import write_atomic
 from parity.base.trees import content_of, ignored_in, source_stamps
 from parity.process.leftovers import private_folder
 from parity.targets.model import Build
+from parity.targets.tools import find_executable
 
 PREPARE = "PARITY_PREPARE"  # set by the sessions and the gate
 
@@ -22,24 +23,35 @@ PREPARE = "PARITY_PREPARE"  # set by the sessions and the gate
 _OUTPUT = "made by the build"
 
 
-def _stamp_path(folder: Path) -> Path:
+def _stamp_path(folder: Path, product: Path) -> Path:
+    name = digest(str(folder.resolve()), os.path.relpath(product, folder))
+    return cache_root() / "builds" / f"{name}.json"
+
+
+def _mark_path(folder: Path) -> Path:
+    """There once any build has run in the folder."""
     return cache_root() / "builds" / f"{digest(str(folder.resolve()))}.json"
 
 
 def preparing_is_wanted(folder: Path, entry: Path) -> bool:
     """A bare task leaves alone a checkout that its owner builds by hand."""
-    return bool(os.environ.get(PREPARE)) or not entry.exists() or _stamp_path(folder).exists()
+    return bool(os.environ.get(PREPARE)) or not entry.exists() or _mark_path(folder).exists()
 
 
-def build_if_stale(folder: Path, product: Path, build: Build) -> None:
-    """Build unless this recipe has built these very files, and its outputs are still there."""
-    path = _stamp_path(folder)
+def build_if_stale(folder: Path, product: Path, build: Build, others: Sequence[Path] = ()) -> None:
+    """Build unless this recipe has built these very files, and its outputs are still there.
+
+    `others` are what the folder's other builds make, which is no source of this one.
+    """
+    path, skipped = _stamp_path(folder, product), {str(other.resolve()) for other in others}
 
     def stamp(files: Mapping[str, str]) -> str:
-        made = product.stat().st_mtime_ns if product.exists() else None
-        return digest(sorted(files.items()), build.recipe, made)
+        built = Path(find_executable(str(product)) or product)  # on Windows, with its suffix
+        made = built.stat().st_mtime_ns if built.exists() else None
+        return digest(sorted(i for i in files.items() if i[0] not in skipped), build.recipe, made)
 
-    with locked(path):
+    with locked(mark := _mark_path(folder)):
+        mark.touch()
         last: dict[str, Any] = {}
         with suppress(OSError, ValueError):
             last = json.loads(path.read_bytes())

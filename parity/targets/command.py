@@ -40,7 +40,7 @@ def command_target(target: Target, base: Path, spec: TargetSpec = _NO_SPEC) -> T
         target,
         argv=(str(program), *rest),
         names=tuple(sorted(names)),
-        env=manager_variables(),
+        env=manager_variables() | dict(target.env),
         home_links=home_links(program),
     )
     for runtime in RUNTIMES:

@@ -34,18 +34,22 @@ def from_conda(wanted: Wanted) -> Path:
     return filled(home / version, lambda prefix: _install(wanted, version, prefix))
 
 
+def conda_python(minor: str, subdir: str | None = None) -> Path:
+    """The prefix of its newest release."""
+
+    def newest(versions: Iterable[str]) -> str | None:
+        parts = (version.rpartition(".") for version in versions)
+        patches = [int(patch) for line, _, patch in parts if line == minor and patch.isdecimal()]
+        return f"{minor}.{max(patches)}" if patches else None
+
+    return from_conda(Wanted("Python", "python", minor, newest, subdir))
+
+
 def _published(wanted: Wanted) -> set[str]:
     import asyncio
 
-    what = f"{wanted.name} {wanted.description}"
-    try:
-        from rattler import Gateway, Subdir
-    except ImportError:
-        lack = ", and PATH has none that fits. Install one, or"
-        raise ParityError(
-            f"the run needs {what}{f' for {wanted.subdir}. Run' if wanted.subdir else lack} "
-            "`pip install 'cli-smoke-parity[node]'` to have it provided."
-        ) from None
+    from rattler import Gateway, Subdir
+
     platform = Subdir(wanted.subdir) if wanted.subdir else Subdir.current()
     gateway = Gateway(cache_dir=cache_root() / "conda")
     try:
@@ -53,6 +57,7 @@ def _published(wanted: Wanted) -> set[str]:
             gateway.query([_CHANNEL], [platform], [wanted.package], recursive=False)
         )
     except Exception as error:  # rattler's errors share no base class
+        what = f"{wanted.name} {wanted.description}"
         raise wanted.refusal(f"cannot get {what} from {_CHANNEL}: {error}") from None
     return {str(record.version) for records in found for record in records}
 

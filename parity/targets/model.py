@@ -40,6 +40,8 @@ class Target:
     home_links: tuple[str, ...] = ()  # folders of the real home that a shim cannot start without
     is_elsewhere: bool = False  # another build, which must load no code from under <ROOT>
     tree: TreeState | None = None  # of the repository that it is built from
+    isolate: bool = False  # its runtime may install it, rather than use what the caller has
+    aliases: tuple[tuple[str, Path], ...] = ()  # further folders that output shows by a name
 
     @property
     def folders(self) -> dict[str, Path]:
@@ -64,6 +66,9 @@ class WindowsSystem(Protocol):
     def spelled(self, word: str) -> str:
         """A file of this machine as Windows names it. Any other word stays as it is."""
 
+    def python(self, minor: str) -> tuple[Path, str]:
+        """The folder of a Windows CPython, as this machine and as Windows names it."""
+
     def mount(self, folder: Path, name: str) -> str:
         """Show a folder on drive C: under that name. Gives its Windows path."""
 
@@ -73,6 +78,7 @@ class Runtime:
 
     name: str
     project_file = ""  # marks a checkout that it can build
+    package_prefix: str | None = None  # of the specs that it installs
 
     def provide(self, target: Target, spec: TargetSpec) -> Target:
         """Before the program is looked up: put first on PATH what the command needs."""
@@ -88,6 +94,10 @@ class Runtime:
 
     def entry_of(self, checkout: Path, spec: TargetSpec) -> Path | None:
         """The command that a checkout's own manifest declares."""
+        return None
+
+    def command_of(self, checkout: Path, spec: TargetSpec) -> list[str] | None:
+        """A command that is no file of the checkout, and that `provide` makes run its code."""
         return None
 
     def build_of(self, checkout: Target, spec: TargetSpec) -> Build | None:

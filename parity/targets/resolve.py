@@ -1,23 +1,27 @@
 """Choosing the target: a flag, a checkout, the suite's command, or last its stand-in."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
-from parity.base import commandline
+from parity.base import commandline, platforms
 from parity.base.commandline import join
 from parity.base.errors import ParityError
 from parity.base.flags import as_words
 from parity.base.trees import state_of
 from parity.suite import stand_in
 from parity.suite.model import Suite
-from parity.suite.project import Project, SuiteName
+from parity.suite.project import Project, Settings, SuiteName
 from parity.targets.checkout import build_if_stale, preparing_is_wanted
 from parity.targets.command import command_target
-from parity.targets.model import CODE_PATHS, Target
+from parity.targets.model import CODE_PATHS, Build, Target
 from parity.targets.runtimes import RUNTIMES
+from parity.targets.runtimes.native import is_windows_program
+from parity.targets.toolchains import run_build
 from parity.targets.tools import find_executable
 
 _TARGET_FLAGS = ("--cli-command", "--checkout", "--package", "--npx")
@@ -31,7 +35,9 @@ class TargetOptions:
     suite: SuiteName = None
     cli_command: Annotated[str | None, "The CLI to run: a path, or a command line."] = None
     checkout: Annotated[Path | None, "A source checkout to run."] = None
-    package: Annotated[str | None, "An npm package to install privately and run."] = None
+    package: Annotated[str | None, "An npm package, or pypi:NAME==VERSION, to install and run."] = (
+        None
+    )
     var: Annotated[list[str], "KEY=VALUE, for <var:KEY>."] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -55,14 +61,18 @@ def default_checkout(project: Project, suite: Suite) -> Path | None:
     if project.settings.checkout:
         return project.root / project.settings.checkout
     spec = suite.file.target
-    builds_here = spec.build and suite.path.is_relative_to(project.root.resolve())
+    builds_here = (spec.build or spec.windows) and suite.path.is_relative_to(project.root.resolve())
     holds_entry = spec.entry and (project.root / spec.entry).is_file()
     return project.root if builds_here or holds_entry else None
 
 
-def resolve_target(project: Project, suite: Suite, named: TargetOptions) -> Target:
+def resolve_target(
+    project: Project, suite: Suite, named: TargetOptions, platform: str | None = None
+) -> Target:
     """A target that was named and is broken is an error; it never falls through."""
     spec = suite.file.target
+    if platforms.needs_wine(platform) and (built := _windows_build(project, suite, named)):
+        return built
     if named.cli_command:
         return from_command_line(project, suite, named.cli_command)
     if named.package:
@@ -72,31 +82,82 @@ def resolve_target(project: Project, suite: Suite, named: TargetOptions) -> Targ
     if (spec.entry or spec.build) and (checkout := default_checkout(project, suite)):
         return from_checkout(project, suite, checkout)
     if spec.command:
-        declared = Target("command", tuple(spec.command), project.root)
+        declared = Target("command", tuple(spec.command), project.root, isolate=suite.file.strict)
         return _with_commit(command_target(declared, suite.folder, spec))
     if spec.package:
         return from_package(project, suite, spec.package)
-    if (
-        spec.entry
-        and any((project.root / each.project_file).is_file() for each in RUNTIMES)
-        and suite.path.is_relative_to(project.root.resolve())
-    ):
+    is_own = suite.path.is_relative_to(project.root.resolve())
+    if is_own and spec.entry and any((project.root / r.project_file).is_file() for r in RUNTIMES):
         return from_checkout(project, suite, project.root)  # its entry point is yet to be built
     if script := stand_in.fallback(project, suite):
         return from_command_line(project, suite, join([str(script)]))
+    checkout = default_checkout(project, suite) or (project.root if is_own or spec.bin else None)
+    if checkout and not (spec.entry or spec.stand_in) and _declares_a_command(checkout, suite):
+        return from_checkout(project, suite, checkout)
     raise ParityError(
         f"nothing says which CLI runs {suite.path}. Pass --cli-command, --checkout or --package, "
         "or set target.command in the suite."
     )
 
 
-def from_command_line(project: Project, suite: Suite, line: str) -> Target:
+def _declares_a_command(checkout: Path, suite: Suite) -> bool:
+    spec = suite.file.target
+    return any(r.entry_of(checkout, spec) or r.command_of(checkout, spec) for r in RUNTIMES)
+
+
+def _windows_build(project: Project, suite: Suite, named: TargetOptions) -> Target | None:
+    """By `[target.windows]`, unless the flags name something other than the project's build."""
+    if not suite.file.target.windows or named.package:
+        return None
+    if named.cli_command:
+        given = from_command_line(project, suite, named.cli_command)
+        program = Path(given.argv[0])
+        is_the_build = given.runtime == "native" and program.is_relative_to(project.root)
+        if is_windows_program(program) or not is_the_build:
+            return None
+        return for_wine(project, suite, project.root, given.argv[1:])
+    return for_wine(
+        project, suite, named.checkout or default_checkout(project, suite) or project.root
+    )
+
+
+def for_wine(
+    project: Project, suite: Suite, folder: Path, words: Sequence[str] | None = None
+) -> Target:
+    """The checkout's build for Windows. `words` follow the program, in place of the suite's."""
+    folder, spec = Path(os.path.abspath(folder)), suite.file.target
+    if (windows := spec.windows) is None:
+        return from_checkout(project, suite, folder, prepare=True)
+    entry = Path(os.path.abspath(folder / windows.entry))
+    if windows.build:
+        run = partial(run_build, windows.build, folder, windows.env)
+        _build(folder, suite, entry, Build((windows.build, windows.env), run))
+    if not is_windows_program(entry):
+        problem = "is not a Windows program" if entry.exists() else "does not exist"
+        raise ParityError(f"{entry} {problem}. Mend [target.windows] in {suite.path}.")
+    if words is None:
+        words = [] if spec.entry else spec.command[1:]
+    target = Target("checkout", (str(entry), *words), folder, entry)
+    return _with_commit(command_target(target, suite.folder, spec))
+
+
+def _build(folder: Path, suite: Suite, product: Path, build: Build) -> None:
+    spec = suite.file.target
+    products = (spec.entry, spec.windows.entry) if spec.windows else ()
+    others = [folder / name for name in products if name and folder / name != product]
+    if product.is_relative_to((checkout := Project(folder, Settings())).output):
+        checkout.writable(product).parent.mkdir(parents=True, exist_ok=True)
+    build_if_stale(folder, product, build, others)
+
+
+def from_command_line(
+    project: Project, suite: Suite, line: str, *, elsewhere: bool = False
+) -> Target:
     command = [os.path.abspath(line)] if os.path.isfile(line) else commandline.split(line)
     if not command or not command[0]:
         raise ParityError(f"{line!r} names no command.")
-    target = command_target(
-        Target("command", tuple(command), project.root), Path.cwd(), suite.file.target
-    )
+    named = Target("command", tuple(command), project.root, is_elsewhere=elsewhere)
+    target = command_target(named, Path.cwd(), suite.file.target)
     imitated = stand_in.is_named(suite, target.argv)
     return replace(target, kind="stand-in") if imitated else _with_commit(target)
 
@@ -111,7 +172,12 @@ def _with_commit(target: Target) -> Target:
 
 def from_package(project: Project, suite: Suite, package: str) -> Target:
     spec = suite.file.target
-    entry = next(filter(None, (each.install(package, spec, project.root) for each in RUNTIMES)))
+    owners = [
+        r for r in RUNTIMES if r.package_prefix is not None and package.startswith(r.package_prefix)
+    ]
+    owner = max(owners, key=lambda runtime: runtime.package_prefix or "")
+    entry = owner.install(package.removeprefix(owner.package_prefix or ""), spec, project.root)
+    assert entry is not None
     installed = Target("package", (str(entry),), project.root, is_elsewhere=True)
     return command_target(installed, entry.parent, spec)
 
@@ -122,17 +188,22 @@ def from_checkout(project: Project, suite: Suite, folder: Path, *, prepare: bool
         raise ParityError(f"the checkout {folder} is not a folder.")
     declared = (str(found) for each in RUNTIMES if (found := each.entry_of(folder, spec)))
     command = _command_in(folder, project, suite) or list(islice(declared, 1))
-    if not command and spec.command and borrows_the_source(suite):  # such as `python -m tool`
-        target = command_target(Target("checkout", tuple(spec.command), folder), suite.folder, spec)
-        return replace(target, tree=state_of(folder))
+    borrowed = spec.command if borrows_the_source(suite) else []
+    provided = (words for each in RUNTIMES if (words := each.command_of(folder, spec)))
+    if not command and (words := borrowed or next(provided, [])):  # such as `python -m tool`
+        if spec.build:
+            build = Build(spec.build, partial(run_build, spec.build, folder))
+            build_if_stale(folder, folder / suite.name, build)  # its outputs have no one name
+        isolate = suite.file.strict or not borrowed
+        target = Target("checkout", tuple(words), folder, isolate=isolate)
+        return replace(command_target(target, suite.folder, spec), tree=state_of(folder))
     if not command:
         raise ParityError(f"{suite.path} does not say what to run in {folder}. Set target.entry.")
     entry = Path(next(word for word in command if Path(word).is_relative_to(folder)))
-    target = Target("checkout", tuple(command), folder, entry)
+    target = Target("checkout", tuple(command), folder, entry, isolate=suite.file.strict)
     wanted = spec.build or prepare or preparing_is_wanted(folder, entry)
-    build = next(filter(None, (each.build_of(target, spec) for each in RUNTIMES if wanted)), None)
-    if build:
-        build_if_stale(folder, entry, build)
+    for needed in islice(filter(None, (r.build_of(target, spec) for r in RUNTIMES if wanted)), 1):
+        _build(folder, suite, entry, needed)
     if not (entry.is_file() or find_executable(str(entry))):
         raise ParityError(
             f"the checkout {folder} has no {entry.relative_to(folder).as_posix()}. Name the "

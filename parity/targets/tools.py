@@ -19,6 +19,12 @@ _AN_HOUR = 3600
 _STARTABLE = (".com", ".exe", ".bat", ".cmd")  # the rest of PATHEXT needs a file association
 
 
+class ToolError(ParityError):
+    def __init__(self, message: str, output: str | None = None) -> None:
+        super().__init__(message)
+        self.output = output  # None if the program was not found
+
+
 def search_path(first: Sequence[str | Path] = ()) -> str:
     return os.pathsep.join([*map(str, first), os.environ.get("PATH", os.defpath)])
 
@@ -54,17 +60,16 @@ def run_tool(
     in_folder = os.path.dirname(argv[0])
     program = find_executable(str(folder / argv[0]) if in_folder else argv[0], path)
     if program is None:
-        raise ParityError(f"cannot run `{join(argv)}` in {folder}: {argv[0]} is not on PATH.")
+        raise ToolError(f"cannot run `{join(argv)}` in {folder}: {argv[0]} is not on PATH.")
     if announce:
         status(f"Running `{join([Path(argv[0]).name, *argv[1:]])}` in {folder}")
     variables = git.environment() | {"PATH": path} | dict(env or {})
     done = execute(Launch([program, *argv[1:]], str(folder), variables, _AN_HOUR))
     if done.exit_code != 0:
         ending = exit_or_outcome(done.outcome, done.exit_code)
-        said = (done.stdout + done.stderr).decode(errors="replace").splitlines()[-25:]
-        raise ParityError(
-            "\n  ".join([f"`{join(argv)}` failed in {folder} ({ending}).", *done.reasons, *said])
-        )
+        output = (done.stdout + done.stderr).decode(errors="replace")
+        lines = [f"`{join(argv)}` failed in {folder} ({ending}).", *done.reasons]
+        raise ToolError("\n  ".join([*lines, *output.splitlines()[-25:]]), output)
     return done.stdout.decode(errors="replace")
 
 

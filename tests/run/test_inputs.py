@@ -2,7 +2,7 @@
 
 import pytest
 
-from parity.run.sandbox import inputs_of
+from parity.run.inputs import inputs_of
 from parity.suite.load import load_suite
 from tests.support.workspace import case
 

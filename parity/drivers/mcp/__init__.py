@@ -45,6 +45,9 @@ class McpDriver(Driver):
                     "'cli-smoke-parity[mcp]'`."
                 ) from None
 
+    def sends_input(self, case: Case) -> bool:
+        return True
+
     def talk(self, child: Child, case: Case, values: Mapping[str, str]) -> Finished:
         return exchange(child, fill_all(case.mcp, values))
 

@@ -27,6 +27,11 @@ _SYSTEM_WORDING = re.compile(r"no such file|the system cannot|\(os error", re.IG
 _FICKLE = re.compile(r"(?<![\w<])/\w|\b[A-Za-z]:/|\d\.\d|\x1b")
 # Drawn in ASCII where the output's code page lacks these, and a column narrower on Windows.
 _BOX = re.compile("[\u2500-\u259f]+")
+_CROSS_BUILD = """\
+# For `cross`, say how to build a compiled program for Windows:
+# [target.windows]
+# build = ["x86_64-w64-mingw32-gcc", "-static", "-o", ".parity/build/tool.exe", "tool.c"]
+# entry = ".parity/build/tool.exe\""""
 _MOST_INCLUDES = 2
 _MOST_COLUMNS = 80
 
@@ -85,7 +90,7 @@ def starter_case(case_id: str, reply: Reply, version: str | None) -> dict[str, A
 def _version_expectation(texts: dict[str, str], declared: str | None) -> dict[str, Any]:
     for stream, text in texts.items():
         if found := A_VERSION.search(text):
-            # <VERSION> comes from package.json where there is one, and the CLI may disagree.
+            # <VERSION> comes from a manifest where there is one, and the CLI may disagree.
             number = VERSION if declared in (None, found[0]) else found[0]
             before = text[: found.start()]
             if found.end() == len(text) and "\n" not in before:
@@ -126,7 +131,10 @@ def suite_text(recipe: Recipe, cases: Sequence[dict[str, Any]]) -> str:
             target["version_args"] = case["args"]
     tables = [
         f"# Started from what {recipe.name} printed. Add a [[case]] for each command that matters.",
+        "strict = true",
         _table("[target]", target),
+        *([_table("[target.windows]", recipe.windows)] if recipe.windows else []),
+        *([] if recipe.toolchain else [_CROSS_BUILD]),
         "# To compare failures by a code and not by their wording, say where the code is:\n"
         "# [errors]\n# pattern = '^error\\[(\\w+)\\]'",
     ]

@@ -28,7 +28,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "%PYTHON%"
-      - run: python -m pip install "cli-smoke-parity[node,mcp] @ $PARITY_SOURCE"%SET_UP%
+      - run: python -m pip install "cli-smoke-parity[mcp] @ $PARITY_SOURCE"%SET_UP%
       - run: parity collect --suite %SUITE%
       - if: ${{ !cancelled() }}
         run: parity golden --suite %SUITE% --if-any

@@ -215,6 +215,8 @@ class Replay:
 
     def judge(self, fault: Fault) -> Detection:
         """The weakest detection among the places that no declaration covers."""
+        if self._is_native(fault):
+            return Detection("declared")
         detections: list[Detection] = []
         hidden: Record | None = None
         projected_away = False
@@ -234,6 +236,14 @@ class Replay:
         if hidden and self._is_exact(fault.stream):
             return Detection("HIDDEN", " and ".join(self._culprits(hidden, fault.stream)))
         return Detection("declared" if hidden or projected_away else "-")
+
+    def _is_native(self, fault: Fault) -> bool:
+        """Caught here, perhaps, but accepted on the platform where it would really occur."""
+        accepted = {
+            "CRLF": self._policy.shape.native_newlines,
+            "backslash": self.seen.case.native_paths,
+        }
+        return self._policy.strict and accepted.get(fault.name, False)
 
     def _detection(self, damaged: Record) -> Detection:
         seen = self._observe(damaged)
@@ -272,7 +282,7 @@ class Replay:
         return bool(self._declared.projection) and same(before, after)
 
     def _is_exact(self, stream: str) -> bool:
-        pinned = any(expectation.pins == stream for expectation, _ in stated(self.seen.case))
+        pinned = any(e.is_whole and e.subject == stream for e, _ in stated(self.seen.case))
         return pinned or self._golden is not None
 
     def _explain_miss(self, fault: Fault) -> Detection:

@@ -4,16 +4,19 @@ import dataclasses
 import os
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from parity.base.errors import ParityError
 from parity.hosts.native import Host
+from parity.hosts.wine.failures import WineLog
+from parity.hosts.wine.libraries import supply_missing_libraries
 from parity.hosts.wine.prefix import Prefix
 from parity.hosts.wine.relay import Relay, RelayedTree
 from parity.process.launch import Launch, Tree
-from parity.targets.conda import Wanted, from_conda
+from parity.process.windows_rules import why_forbidden
+from parity.targets.conda import conda_python
 from parity.targets.model import Target
 from parity.targets.runtimes import RUNTIMES
 
@@ -53,10 +56,12 @@ class WineHost(Host):
 
     def connect(self) -> None:
         """Start Wine's server if it is not up, and the parent of this run's commands."""
-        python = self.mount(folder := windows_python(), f"python/{folder.name}") + r"\python.exe"
+        python = self.python("3.12")[1] + r"\python.exe"
+        supply_missing_libraries(self.drive_c / "windows" / "system32")
         self._running.enter_context(self.prefix.in_use())
         script = self.spelled(str(Path(__file__).with_name("parent.py")))
-        self._relay = Relay(self.prefix, [python, "-ISB", script])
+        self._log = self._running.enter_context(closing(WineLog()))
+        self._relay = Relay(self.prefix, [python, "-ISB", script], self._log.descriptor)
         self._running.callback(self._relay.close)
 
     @property
@@ -70,6 +75,9 @@ class WineHost(Host):
         # Wine hides links, so a script is named where its neighbours are.
         return self._to_windows(os.path.realpath(word))
 
+    def python(self, minor: str) -> tuple[Path, str]:
+        return (folder := windows_python(minor)), self.mount(folder, f"python/{folder.name}")
+
     def mount(self, folder: Path, name: str) -> str:
         link = self.drive_c / name
         link.parent.mkdir(exist_ok=True)
@@ -78,7 +86,8 @@ class WineHost(Host):
         return self._to_windows(str(link))
 
     def adapt(self, target: Target) -> Target:
-        target = dataclasses.replace(target, path_first=(), env={}, home_links=())
+        env = {n: value for n, value in target.env.items() if not os.path.isabs(value)}
+        target = dataclasses.replace(target, path_first=(), env=env, home_links=())
         for runtime in reversed(RUNTIMES):  # native first, to refuse before anything is downloaded
             target = runtime.for_windows(target, self)
         self.connect()
@@ -104,6 +113,19 @@ class WineHost(Host):
                 return f"Windows cannot tell {name} from {twin}"
         return None
 
+    def forbidden_names(self, folders: Mapping[str, str]) -> dict[str, str]:
+        found = {}
+        for placeholder, top in folders.items():
+            for parent, inner, files in os.walk(top):
+                for name in (*inner, *files):
+                    if reason := why_forbidden(name):
+                        path = placeholder + os.path.join(parent, name).removeprefix(top)
+                        found[path] = f"which Wine allows and Windows does not: {reason}"
+        return found
+
+    def require_no_failure(self, *, command_failed: bool) -> None:
+        self._log.require_no_failure(self.prefix.release.split()[0], command_failed=command_failed)
+
     def spellings(self, path: str) -> list[str]:
         known = os.path.realpath(path), os.path.abspath(path)
         return list(dict.fromkeys(map(self._to_windows, known)))
@@ -118,14 +140,12 @@ class WineHost(Host):
         return RelayedTree(self._relay, launch._replace(cwd=cwd))
 
 
-def windows_python() -> Path:
-    """The folder of the interpreter that runs parent.py."""
-
-    def newest(versions: Iterable[str]) -> str | None:
-        patches = [found[1] for v in versions if (found := re.fullmatch(r"3\.12\.(\d+)", v))]
-        return f"3.12.{max(patches, key=int)}" if patches else None
-
-    return from_conda(Wanted("Python", "python", "3.12", newest, "win-64"))
+def windows_python(minor: str = "3.12") -> Path:
+    """Its folder. The default runs parent.py."""
+    folder = conda_python(minor, "win-64")
+    # Wine 8 dies in this module, and `platform` does without it.
+    (folder / "DLLs/_wmi.pyd").unlink(missing_ok=True)
+    return folder
 
 
 def windows_path(path: str, drive_c: str) -> str:

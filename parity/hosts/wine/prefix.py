@@ -36,14 +36,14 @@ class Prefix:
 
     def __init__(self) -> None:
         self.wine, self._server = _programs()
-        release, self.major = _version(self.wine)
-        self.folder = (cache_root() / "wine" / digest(release, self.wine)).resolve()
+        self.release, self.major = _version(self.wine)
+        self.folder = (cache_root() / "wine" / digest(self.release, self.wine)).resolve()
         self.drive_c = self.folder / "prefix" / "drive_c"
         self.temp = self.drive_c / "Temp"
         # Nothing else of the caller's: no display, and no WINEPREFIX or WINESERVER of theirs.
         self.env = {n: os.environ[n] for n in ("PATH", "LD_LIBRARY_PATH") if n in os.environ} | {
             "WINEPREFIX": str(self.drive_c.parent),
-            "WINEDEBUG": "-all",
+            "WINEDEBUG": "-all,err+module",  # names a library that cannot be loaded
             "WINEDLLOVERRIDES": _DISABLED,
             "HOME": str(self.folder / "home"),  # Wine links Documents and Desktop to it
             "USER": "parity",

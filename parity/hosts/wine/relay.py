@@ -6,7 +6,7 @@ import select
 from collections.abc import Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from subprocess import DEVNULL, PIPE
+from subprocess import PIPE
 from threading import Lock, Thread
 
 from parity.base.errors import ParityError
@@ -18,14 +18,12 @@ _PATIENCE_SECONDS = 300
 
 
 class Relay:
-    def __init__(self, prefix: Prefix, argv: Sequence[str]) -> None:
+    def __init__(self, prefix: Prefix, argv: Sequence[str], log: int) -> None:
         self.trees: dict[int, RelayedTree] = {}
         self.numbers = itertools.count(1)
         self._sending = Lock()
         for _ in range(_ATTEMPTS):  # no command has run yet, so trying again is safe
-            self._process = prefix.spawn(
-                [prefix.wine, *argv], stdin=PIPE, stdout=PIPE, stderr=DEVNULL
-            )
+            self._process = prefix.spawn([prefix.wine, *argv], stdin=PIPE, stdout=PIPE, stderr=log)
             if self._is_greeted():
                 Thread(target=self._dispatch, daemon=True).start()
                 return

@@ -2,5 +2,6 @@
 
 from parity.targets.runtimes.native import NativeRuntime
 from parity.targets.runtimes.node import NodeRuntime
+from parity.targets.runtimes.python import PythonRuntime
 
-RUNTIMES = (NodeRuntime(), NativeRuntime())
+RUNTIMES = (NodeRuntime(), PythonRuntime(), NativeRuntime())

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from parity.base.errors import ParityError
 from parity.process.windows_rules import is_batch
 from parity.suite.model import TargetSpec
 from parity.targets.model import Build, Runtime, Target, WindowsSystem
-from parity.targets.tools import run_tool, users_python
+from parity.targets.toolchains import run_build
 
 
 class NativeRuntime(Runtime):
@@ -21,8 +20,6 @@ class NativeRuntime(Runtime):
         executable = sys.platform != "win32" and os.access(program, os.X_OK)
         if target.runtime != self.name or executable or is_windows_program(program):
             return target
-        if program.suffix == ".py" or (sys.platform == "win32" and has_python_shebang(program)):
-            return dataclasses.replace(target, argv=(users_python(), *target.argv))
         raise ParityError(
             f"Windows cannot start the target {program}. Put its interpreter in front of it."
             if sys.platform == "win32"
@@ -31,7 +28,7 @@ class NativeRuntime(Runtime):
 
     def build_of(self, checkout: Target, spec: TargetSpec) -> Build | None:
         return (
-            Build(spec.build, lambda: run_tool(spec.build, checkout.root)) if spec.build else None
+            Build(spec.build, lambda: run_build(spec.build, checkout.root)) if spec.build else None
         )
 
     def for_windows(self, target: Target, windows: WindowsSystem) -> Target:
@@ -42,8 +39,9 @@ class NativeRuntime(Runtime):
             raise needs_cmd(program)
         if not is_windows_program(Path(program)):
             raise ParityError(
-                f"--platform windows runs a Node script or a Windows .exe, and {program} is "
-                "neither. Build it for Windows, and name that file with --cli-command."
+                f"--platform windows runs Node, Python or a Windows .exe, and {program} is "
+                "none of them. Say how to build it for Windows in [target.windows], or name its "
+                ".exe with --cli-command."
             )
         return dataclasses.replace(target, argv=tuple(map(windows.spelled, target.argv)))
 
@@ -65,8 +63,3 @@ def is_windows_program(path: Path) -> bool:
     except OSError:
         return False
     return is_executable or is_batch(path.name)
-
-
-def has_python_shebang(path: Path) -> bool:
-    with path.open("rb") as file:
-        return bool(re.match(rb"#!.*python", file.readline(300)))

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 
 from parity.base.commandline import join
-from parity.features.adopt.recipe import UNKNOWN_SOURCE, git_source
+from parity.features.adopt.surroundings import UNKNOWN_SOURCE, git_source
 from tests.support.workspace import HERE, needs_git, needs_node
 
 PYTHON_CLI = """import argparse
@@ -132,7 +132,7 @@ def test_nothing_is_overwritten(repo):
     repo.write("cases/greet/suite.toml", "# mine\n")
     init(repo, "greet.py").expect(2, "overwrites nothing")
     assert {repo.read(name) for name in [*mine, "cases/greet/suite.toml"]} == {"# mine\n"}
-    init(repo, "greet.py", "--name", "second").expect(0, "parity collect --suite second")
+    init(repo, "greet.py", "--name", "second").expect(0, "--suite second")
 
 
 @pytest.mark.parametrize(

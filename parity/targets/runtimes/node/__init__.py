@@ -22,7 +22,7 @@ _COMES_WITH_NODE = ("node", "npm", "npx")
 
 
 class NodeRuntime(Runtime):
-    name, project_file = "node", "package.json"
+    name, project_file, package_prefix = "node", "package.json", ""
 
     def provide(self, target: Target, spec: TargetSpec) -> Target:
         first, *rest = target.argv

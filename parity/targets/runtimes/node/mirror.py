@@ -9,11 +9,10 @@ import os
 import shutil
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from parity.base.cache import cache_root, digest, locked
+from parity.base.cache import cache_root, claim, digest, locked
 from parity.base.console import status
 from parity.base.errors import ParityError
 from parity.base.files import remove_tree, write_atomic
@@ -58,24 +57,13 @@ def stage(script: Path, root: Path, drive_c: Path) -> Copy | None:
         folder = drive_c / "staged" / digest(str(top))
         with locked(folder):
             if not folder.exists():
-                _drop_abandoned(folder.parent)
-                write_atomic(folder.with_suffix(".source"), os.fsencode(top))
+                claim(folder, top)
                 status(f"Copying {top} for Wine, which cannot follow its node_modules links")
             wanted, layout = _plan(top)
             _mirror(wanted, folder)
     except OSError as error:
         raise ParityError(f"cannot copy {error.filename} for Wine: {error.strerror}.") from None
     return Copy(top, folder, layout)
-
-
-def _drop_abandoned(copies: Path) -> None:
-    """Copies of projects that no longer exist."""
-    for note in copies.glob("*.source"):
-        with suppress(OSError):  # another run may be doing the same
-            if not os.path.exists(note.read_bytes()):
-                remove_tree(note.with_suffix(""))
-                note.with_suffix(".json").unlink(missing_ok=True)
-                note.unlink()
 
 
 def _linked_project(script: Path, root: Path) -> Path | None:

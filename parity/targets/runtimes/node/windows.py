@@ -8,12 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from parity.base.cache import cache_root, digest, filled
+from parity.base.console import status
 from parity.base.errors import ParityError
+from parity.base.files import write_atomic
 from parity.targets.model import Interpreter, Target, WindowsSystem
 from parity.targets.runtimes.native import needs_cmd
 from parity.targets.runtimes.node.manifest import MODULES, nearest_manifest, read_manifest
 from parity.targets.runtimes.node.mirror import stage
-from parity.targets.runtimes.node.packages import conda_node, fits, npm_folders, run_node_tool
+from parity.targets.runtimes.node.packages import (
+    conda_node,
+    fits,
+    node_on_path,
+    npm_folders,
+    run_node_tool,
+)
 
 _NEWEST_NODE_BEFORE_WINE_10 = 22
 _FOR_WINDOWS = re.compile(r"\bwin(32|dows)-(x64|64|x86_64|amd64)\b")
@@ -37,13 +45,13 @@ def _windows_node(target: Target, wine_major: int) -> Interpreter:
 
 
 def on_windows(target: Target, windows: WindowsSystem) -> Target:
-    """Any target gets Node on its PATH, as it may start one."""
+    """Any target that has a Node here gets one on its PATH, as it may start it."""
     if any(Path(word).resolve().name == "npx-cli.js" for word in target.argv[1:2]):
         raise needs_cmd("npx")
-    node = _windows_node(target, windows.wine_major)
-    node_folder = windows.mount(node.path.parent, f"nodejs/{node.version}")
     if target.runtime != "node":
-        return replace(target, interpreter=None, path_first=(node_folder,))
+        return _with_node_on_path(target, windows)
+    node = _windows_node(target, windows.wine_major)
+    node_folder = _mounted(node, windows)
     script = next((Path(word) for word in target.argv[1:] if os.path.isabs(word)), None)
     copy = stage(script, target.root, windows.drive_c) if script else None
     natives = _natives(script, target.interpreter) if script and target.interpreter else None
@@ -58,9 +66,31 @@ def on_windows(target: Target, windows: WindowsSystem) -> Target:
         root=place(target.root),
         package=target.package and place(target.package),
         interpreter=node,
-        path_first=(node_folder,),
-        env={"NODE_PATH": windows.spelled(str(natives))} if natives else {},
+        path_first=(node_folder, *target.path_first),
+        env={**target.env, **({"NODE_PATH": windows.spelled(str(natives))} if natives else {})},
     )
+
+
+def _with_node_on_path(target: Target, windows: WindowsSystem) -> Target:
+    own = target.interpreter if target.interpreter and target.interpreter.name == "node" else None
+    target = replace(target, interpreter=None) if own else target
+    if not (here := own or node_on_path(target.root)):
+        return target
+    try:
+        node = _windows_node(replace(target, interpreter=here), windows.wine_major)
+    except ParityError as error:
+        status(f"warning: cases under Wine have no Node to start: {error}")
+        return target
+    return replace(target, path_first=(*target.path_first, _mounted(node, windows)))
+
+
+def _mounted(node: Interpreter, windows: WindowsSystem) -> str:
+    """With batch files plain enough for Wine's cmd.exe, which echoes part of npm's own."""
+    for name in "npm", "npx":
+        line = f'@"%~dp0node.exe" "%~dp0node_modules\\npm\\bin\\{name}-cli.js" %*\r\n'.encode()
+        if (batch := node.path.with_name(f"{name}.cmd")).exists() and batch.read_bytes() != line:
+            write_atomic(batch, line)
+    return windows.mount(node.path.parent, f"nodejs/{node.version}")
 
 
 def _natives(script: Path, linux_node: Interpreter) -> Path | None:

@@ -1,0 +1,67 @@
+"""Wine's own log, read for what it could not do, so that the CLI is not blamed for it."""
+
+import os
+import re
+import select
+from contextlib import suppress
+from threading import Lock, Thread
+
+from parity.base.errors import ParityError
+from parity.process.launch import CHUNK_BYTES
+
+_UNIMPLEMENTED = re.compile(r"(?i)unimplemented function ([\w.-]+)")
+_NOT_FOUND = re.compile(r'Library (\S+) \(which is needed by L"(?:[^"]*\\)?([^"]*)"\) not found')
+_OF_MINGW = re.compile(r"lib(gcc_s|stdc\+\+|winpthread|gomp|ssp)")
+_NEWER = "put the folder of a newer Wine first on PATH, or run `collect` on Windows"
+
+
+class WineLog:
+    """Every process under Wine inherits `descriptor`, and writes Wine's complaints to it."""
+
+    def __init__(self) -> None:
+        self._source, self.descriptor = os.pipe()
+        os.set_blocking(self._source, False)
+        self._reading, self._partial = Lock(), b""
+        self._unimplemented: re.Match[str] | None = None
+        self._not_found: re.Match[str] | None = None
+        self._is_over = False
+        Thread(target=self._follow, daemon=True).start()
+
+    def close(self) -> None:
+        os.close(self.descriptor)
+
+    def _follow(self) -> None:
+        """For as long as anything can write: a full pipe would stop Wine."""
+        while not self._is_over:
+            select.select([self._source], [], [])
+            self._catch_up()
+        os.close(self._source)
+
+    def _catch_up(self) -> None:
+        with self._reading, suppress(BlockingIOError):
+            while not self._is_over:
+                chunk = os.read(self._source, CHUNK_BYTES)
+                whole, _, self._partial = (self._partial + chunk).rpartition(b"\n")
+                text, self._is_over = whole.decode(errors="replace"), not chunk
+                self._unimplemented = self._unimplemented or _UNIMPLEMENTED.search(text)
+                self._not_found = self._not_found or _NOT_FOUND.search(text)
+
+    def require_no_failure(self, release: str, *, command_failed: bool) -> None:
+        """A program may do without a library, so a missing one counts only if a command failed."""
+        self._catch_up()
+        if self._unimplemented:
+            raise ParityError(
+                f"Wine failed, not the CLI: {release} does not implement "
+                f"{self._unimplemented[1]}. To go on, {_NEWER}."
+            )
+        if self._not_found and command_failed:
+            library, user = self._not_found.groups()
+            if _OF_MINGW.match(library):
+                raise ParityError(
+                    f"{user} needs the compiler's {library}, which Windows does not have either. "
+                    "Link with -static, or have the build copy it beside the program."
+                )
+            raise ParityError(
+                f"{release} has no {library}, which {user} needs. If Windows has it, Wine failed "
+                f"and not the CLI: {_NEWER}. If it is yours, put it beside the program."
+            )

@@ -1,0 +1,56 @@
+"""Holding a run against the suite's golden files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from parity.base.errors import ParityError
+from parity.base.files import shown
+from parity.checks.baseline import run_flaws
+from parity.model.artifact import Artifact
+from parity.model.case import Case
+from parity.model.findings import Finding, differing
+from parity.observe.observation import Observation
+from parity.pipeline.plan import Plan
+from parity.store.goldens import Goldens
+from parity.suite.load import neighbours
+from parity.suite.variants import on_platform
+
+
+def with_a_golden(
+    plan: Plan, goldens: Goldens, artifact: Artifact
+) -> Iterator[tuple[Case, Observation]]:
+    """Each case, as declared, that has a golden here and a result to hold against it."""
+    cases = {case.id: case for case in plan.cases}
+    for recorded, record in artifact.results():
+        case = cases[record.id]
+        if not (run_flaws(record) or record.outcome == "skipped" or goldens.kind(case) == "none"):
+            yield on_platform(case, goldens.family), Observation(artifact, recorded, record)
+
+
+def check_golden(goldens: Goldens, case: Case, seen: Observation) -> list[Finding]:
+    scope, path = seen.side, shown(goldens.path(case))
+    if not goldens.exists(case):
+        return [Finding("golden", scope, case.id, "golden", f"is missing: there is no {path}")]
+    if (pinned := goldens.pinned(case)) is None:
+        text = f"is damaged: {path} lacks the layout `exit: N`, `--- stdout`, `--- stderr`"
+        return [Finding("golden", scope, case.id, "golden", text)]
+    if goldens.holds(pinned, seen):
+        return []
+    values = {"golden": pinned, "actual": goldens.actual(seen, pinned)}
+    return differing("golden", scope, case.id, "golden", values)
+
+
+def orphans_of(plan: Plan, goldens: Goldens) -> list[Path]:
+    """Suites can share a folder, so a file is an orphan only if none of them has it."""
+    orphans = [] if plan.narrows_a_sweep else goldens.orphans([plan.suite])
+    try:
+        return (
+            goldens.orphans([plan.suite, *neighbours(plan.project, plan.suite)]) if orphans else []
+        )
+    except ParityError as error:
+        plan.warnings.append(f"{shown(orphans[0])} may be another suite's, so it stays: {error}")
+        return []
+
+
+def orphan_finding(scope: str, path: Path) -> Finding:
+    return Finding("golden", scope, "", "golden", f"{shown(path)} belongs to no case")

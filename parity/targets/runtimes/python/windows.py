@@ -1,0 +1,194 @@
+"""A Python target as Windows starts it: a real virtual environment, made here."""
+
+import io
+import os
+import re
+import shutil
+import zipfile
+from dataclasses import replace
+from importlib import metadata, resources
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from parity.base.cache import cache_root, digest, filled
+from parity.base.console import status
+from parity.base.errors import ParityError
+from parity.base.files import remove_tree, write_atomic
+from parity.targets.model import Target, WindowsSystem
+from parity.targets.runtimes.python.environments import Environment, aliases, path_file, uv
+from parity.targets.runtimes.python.installed import Distribution, Installed, installed_in
+from parity.targets.runtimes.python.manifest import INTERPRETER, Manifest, Subject, subject_of
+from parity.targets.runtimes.python.needs import Needs, imported_by, needs_of
+from parity.targets.tools import ToolError
+
+_SITE = "Lib/site-packages"
+_LAUNCHED = """\
+import re, sys
+from {module} import {name}
+if __name__ == "__main__":
+    sys.argv[0] = re.sub("[.]exe$", "", sys.argv[0])
+    sys.exit({call}())
+"""
+
+
+def on_windows(target: Target, windows: WindowsSystem) -> Target:
+    assert target.interpreter
+    program, words = Path(target.argv[0]), target.argv[1:]
+    installed, private = installed_in(str(target.interpreter.path)), Environment.holding(program)
+    is_interpreter = bool(INTERPRETER.fullmatch(program.name))
+    if private:
+        needs = needs_of(installed, [private.main] if private.main else [], private.wanted)
+    else:
+        subject = subject_of(words) if is_interpreter else Subject(script=program)
+        needs = _needs_elsewhere(installed, Manifest.of(target.root), subject)
+    minor, paths = installed.version.rpartition(".")[0], private.paths if private else []
+    home, spelled_home = windows.python(minor)
+    stamps = [_stamp(Path(d.site, name)) for d in needs.copied for name in _site_files(d)]
+    place = Path(private.folder) if private else cache_root() / "environments"
+    venv = place / f"windows-{digest(needs, stamps, paths, spelled_home, str(place))}"
+
+    def make(_: Path) -> None:
+        status(f"Installing {program.name} for Windows Python {minor}")
+        (site := venv / _SITE).mkdir(parents=True)
+        _fetch(needs, installed, venv, Path(private.copy) if private and private.copy else venv)
+        for distribution in needs.copied:
+            _copy(distribution, site, windows)
+        write_atomic(site / "parity.pth", path_file(list(map(windows.spelled, paths))))
+        _make_launchers(venv, home, spelled_home, windows)
+
+    scripts = filled(venv, make) / "Scripts"
+    launcher = scripts / f"{program.name}.exe"
+    is_installed = program.parent == Path(installed.executable).parent or _owner(installed, program)
+    if is_installed and not is_interpreter and launcher.exists():
+        argv = [str(launcher), *words]
+    else:
+        argv = [str(scripts / "python.exe"), *target.argv[is_interpreter:]]
+    return replace(
+        target,
+        argv=tuple(map(windows.spelled, argv)),
+        package=venv / _SITE / private.package if private and target.package else None,
+        aliases=(*target.aliases, *aliases(venv / _SITE, scripts)) if private else (),
+        path_first=(windows.spelled(str(scripts)), *target.path_first),
+        env={**target.env, "PYTHONDONTWRITEBYTECODE": "1"},
+    )
+
+
+def _owner(installed: Installed, program: Path) -> Distribution | None:
+    for found in installed.distributions:
+        if any(
+            os.path.realpath(Path(found.site, n)) == os.path.realpath(program)
+            for n in found.files
+            if n.endswith(program.name)
+        ):
+            return found
+    return None
+
+
+def _needs_elsewhere(installed: Installed, manifest: Manifest, subject: Subject) -> Needs:
+    """Of an environment that is the user's, and may hold much else."""
+    module, script = subject.module.partition(".")[0], subject.script
+    owner = _owner(installed, script) if script else None
+    if owner and script:
+        module = manifest.scripts.get(script.name, "").partition(".")[0]
+    owner = owner or next((d for d in installed.distributions if module in d.modules), None)
+    code, home = (script, script.parent) if script and not owner else (None, None)
+    if home := manifest.home_of(module) or home:
+        code = code or next(home.glob(f"{module}.py"), home / module)
+    imports = imported_by(code, home) if code and home else set()
+    wanted = [d.name for d in installed.distributions if not imports.isdisjoint(d.modules)]
+    if code and code.is_relative_to(manifest.folder):
+        wanted += manifest.dependencies
+        project = installed.named(str(manifest.project.get("name", "")))
+        owner = owner or (project if project and project.name and project.origin else None)
+    return needs_of(installed, [owner.name] if owner else [], wanted)
+
+
+def _site_files(distribution: Distribution) -> list[str]:
+    return [name for name in distribution.files if not name.startswith(("..", "/"))]
+
+
+def _stamp(path: Path) -> object:
+    is_source = path.suffix != ".pyc" and path.exists()
+    return (path.stat().st_size, path.stat().st_mtime_ns) if is_source else None
+
+
+def _fetch(needs: Needs, installed: Installed, venv: Path, cwd: Path) -> None:
+    (venv / "Scripts").mkdir()
+    if not needs.fetched:
+        return
+    site, pins, overrides = venv / _SITE, venv / "pins.txt", venv / "overrides.txt"
+    write_atomic(pins, "\n".join(needs.pins).encode())
+    write_atomic(
+        overrides, "".join(f"{d.name}; os_name == 'never'\n" for d in needs.copied).encode()
+    )
+    system = "--python", installed.executable, "--python-platform", "x86_64-pc-windows-msvc"
+    lists = "--constraints", pins.as_uri(), "--overrides", overrides.as_uri()
+    flags = "--quiet", "--compile-bytecode", "--target", site
+    try:
+        uv(["pip", "install", *system, *lists, *flags, "--", *needs.fetched], cwd)
+    except ToolError as error:
+        said = "\n  ".join((error.output or str(error)).strip().splitlines()[-25:])
+        raise ParityError(
+            f"a dependency cannot be had for Windows and Python {installed.version}, in the "
+            f"version that this machine has. It needs a win_amd64 wheel, or no compiled code:"
+            f"\n  {said}"
+        ) from None
+    for program in site.glob("bin/*.exe"):  # what a binary wheel brings
+        program.rename(venv / "Scripts" / program.name)
+    remove_tree(site / "bin")
+    for data in (site / name for name in ("share", "etc")):
+        if data.is_dir() and not (data / "__init__.py").exists():
+            data.rename(venv / data.name)
+
+
+def _copy(distribution: Distribution, site: Path, windows: WindowsSystem) -> None:
+    """An editable install names its source, which has another name on Windows."""
+    source = unquote(urlsplit(str(distribution.origin.get("url", ""))).path)
+    for name in distribution.files:
+        old, is_data = Path(distribution.site, name), name.startswith("../../../")
+        new = site.parent.parent / name.removeprefix("../../../") if is_data else site / name
+        if (
+            not old.is_file()
+            or name.startswith("/")
+            or ".." in new.parts[len(site.parent.parent.parts) :]
+        ):
+            continue
+        new.parent.mkdir(parents=True, exist_ok=True)
+        if new.suffix == ".pth":
+            lines = old.read_text(errors="surrogateescape").splitlines()
+            folders = [windows.spelled(line) for line in lines if line.startswith("/")]
+            code = "".join(f"{line}\n" for line in lines if not line.startswith("/"))
+            new.write_bytes(path_file(folders) + _moved(code, source, windows).encode())
+        elif source and re.fullmatch(r"_[\w.]*\.py", name):
+            new.write_bytes(_moved(old.read_text("utf-8"), source, windows).encode())
+        elif not (source and name.startswith("__pycache__/")):
+            shutil.copy2(old, new)
+
+
+def _moved(code: str, source: str, windows: WindowsSystem) -> str:
+    if not source:
+        return code
+    spelled = windows.spelled(source).replace("\\", "/")
+    return re.sub(f"(?<=['\"]){re.escape(source)}", lambda _: spelled, code)
+
+
+def _make_launchers(venv: Path, home: Path, spelled_home: str, windows: WindowsSystem) -> None:
+    """As `venv` and pip make them: a stub, a line that names Python, and a zipped script."""
+    scripts, stubs = venv / "Scripts", home / "Lib/venv/scripts/nt"
+    places = stubs / "venvlauncher.exe", stubs / "python.exe", home / "venvlauncher.exe"
+    shutil.copy(next(filter(Path.exists, places), places[0]), scripts / "python.exe")
+    (venv / "pyvenv.cfg").write_bytes(
+        f"home = {spelled_home}\ninclude-system-site-packages = false\n".encode()
+    )
+    stub = resources.files("distlib").joinpath("t64.exe").read_bytes()
+    shebang = f'#!"{windows.spelled(str(scripts))}\\python.exe"\n'.encode()
+    for distribution in metadata.distributions(path=[str(venv / _SITE)]):
+        for entry in distribution.entry_points.select(group="console_scripts"):
+            script = _LAUNCHED.format(
+                module=entry.module, name=entry.attr.partition(".")[0], call=entry.attr
+            )
+            with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+                archive.writestr("__main__.py", script)
+            write_atomic(
+                scripts / f"{Path(entry.name).name}.exe", stub + shebang + packed.getvalue()
+            )

@@ -1,0 +1,44 @@
+"""Running a suite's build, and saying how to install the part of a toolchain that it lacks."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from parity.base.errors import ParityError
+from parity.targets.tools import ToolError, run_tool
+
+_MINGW = "sudo apt-get install gcc-mingw-w64-x86-64"
+_CC = "x86_64-w64-mingw32-gcc"
+_PROGRAMS = {
+    "go": "sudo apt-get install golang-go",
+    "cargo": "sudo apt-get install rustup && rustup default stable",
+    _CC: _MINGW,
+    "x86_64-w64-mingw32-g++": "sudo apt-get install g++-mingw-w64-x86-64",
+    "make": "sudo apt-get install make",
+    "cmake": "sudo apt-get install cmake",
+}
+# What a tool prints, and the command that mends it.
+_SIGNS = {
+    r"the `([\w-]+)` target may not be installed": r"rustup target add \1",
+    r"mingw32-g\+\+.*(not found|No such file)": _PROGRAMS["x86_64-w64-mingw32-g++"],
+    r"mingw32-(gcc|dlltool).*(not found|No such file)|failed to find tool .*mingw32": _MINGW,
+    r"unrecognized command.line option .-mthreads": f"{_MINGW}`, and set `CC={_CC}",
+    r"linker `link.exe` not found": "rustup target add x86_64-pc-windows-gnu`, and build for `gnu",
+}
+
+
+def run_build(argv: Sequence[str], folder: Path, env: Mapping[str, str] | None = None) -> None:
+    try:
+        run_tool(argv, folder, env=env)
+    except ToolError as error:
+        if error.output is None:
+            install = _PROGRAMS.get(os.path.basename(argv[0]))
+        else:
+            signs = ((re.search(sign, error.output), mend) for sign, mend in _SIGNS.items())
+            install = next((found.expand(mend) for found, mend in signs if found), None)
+        if install:
+            raise ParityError(
+                f"{error}\nPart of the toolchain is missing. Run `{install}`."
+            ) from None
+        raise
