@@ -50,4 +50,4 @@ def test_how_a_result_is_read_does_not(space):
 
 def test_it_is_in_the_artifact_and_never_changes_for_the_same_case(space):
     space.suite(case("a", "pass", env={"B": "2", "A": "1"}))
-    assert space.collect()[1]["a"]["inputDigest"] == "6532cdfb98fa4e2f7a274a7e44230839"
+    assert space.collect()[1]["a"]["inputDigest"] == "aabc409e537f1b3d4cf06e383f724dd9"

@@ -14,7 +14,7 @@ from parity.suite.project import Project
 from parity.targets.command import command_target
 from parity.targets.model import Target
 from parity.targets.runtimes.node.manifest import is_node_script, read_manifest
-from parity.targets.runtimes.python.manifest import INTERPRETER, Manifest, subject_of
+from parity.targets.runtimes.python.manifest import INTERPRETER, PythonProject, subject_of
 from parity.targets.tools import find_executable
 
 # Each of these finds its project from the working folder, and a case runs in a sandbox.
@@ -66,7 +66,9 @@ def _declared(root: Path) -> Iterator[Recipe]:
     for name, path in manifest.bins.items() if (manifest := read_manifest(root)) else ():
         if entry := inside(root, str(path)):
             yield Recipe(name, {"entry": entry.as_posix()}, "node")
-    yield from (Recipe(name, {"command": [name]}, "python") for name in Manifest.of(root).scripts)
+    yield from (
+        Recipe(name, {"command": [name]}, "python") for name in PythonProject.of(root).scripts
+    )
     yield from cargo_recipes(root)
     yield from go_recipes(root)
 
@@ -90,7 +92,7 @@ def _of_command(project: Project, line: str) -> Recipe:
 
 def _python_project(root: Path, command: list[str]) -> Recipe | None:
     """Its own command or module gets a private environment, wherever the user has installed it."""
-    manifest, name = Manifest.of(root), Path(command[0]).name.removesuffix(".exe")
+    manifest, name = PythonProject.of(root), Path(command[0]).name.removesuffix(".exe")
     found = find_executable(command[0])
     is_a_wrapper = found and inside(root, found) and not git.ask(root, "check-ignore", "--", found)
     if name in manifest.scripts and not is_a_wrapper:
@@ -123,7 +125,7 @@ def _plain(project: Project, command: list[str]) -> Recipe:
     script = next((word for word in command[1:2] if "." in word and os.path.isfile(word)), first)
     recipe = Recipe(package or Path(script).stem, {}, provides_itself=False)
     recipe.toolchain = "" if resolved.runtime == "native" else resolved.runtime
-    if home := Manifest.of(root).home_of(package):
+    if home := PythonProject.of(root).home_of(package):
         # So that the checkout's source runs, whichever copy is installed.
         recipe.env = {"PYTHONPATH": "<ROOT>" if home == root else "<ROOT>/src"}
     recipe.target["command"] = [

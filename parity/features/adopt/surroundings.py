@@ -12,7 +12,7 @@ from parity.base import git
 from parity.base.files import shown
 from parity.features.adopt.recipe import Recipe
 from parity.suite.project import Project
-from parity.targets.runtimes.python.manifest import Manifest
+from parity.targets.runtimes.python.manifest import PythonProject
 
 UNKNOWN_SOURCE = "git+https://EDIT-THIS-LINE.invalid/cli-smoke-parity.git"
 NOXFILE = """\
@@ -46,7 +46,7 @@ def surroundings(project: Project, recipe: Recipe, warnings: list[str]) -> dict[
     workflow = top / ".github" / "workflows" / f"parity-{recipe.name}.yml"
     if (source := own_source()) is None and not workflow.exists():
         warnings.append(f"set PARITY_SOURCE in {shown(workflow)} to this tool's git URL")
-    manifest = Manifest.of(project.root)
+    manifest = PythonProject.of(project.root)
     is_python = recipe.toolchain == "python"
     python = python_for(manifest.requires_python * is_python, warnings)
     installable = is_python and bool(manifest.project or manifest.is_installable)

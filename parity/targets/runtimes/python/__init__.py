@@ -16,7 +16,7 @@ from parity.targets.runtimes.python.environments import Environment, command_in
 from parity.targets.runtimes.python.installed import canonical, installed_in
 from parity.targets.runtimes.python.manifest import (
     INTERPRETER,
-    Manifest,
+    PythonProject,
     Subject,
     inline_metadata,
     shebang_of,
@@ -39,7 +39,9 @@ class PythonRuntime(Runtime):
             environment = _environment_for(subject_of(rest), found, target, spec)
             return _within(environment, target, "python", rest) if environment else target
         is_wanted = target.isolate or spec.python or spec.with_ or not found
-        if is_wanted and _has_script(manifest := Manifest.of(target.root.resolve()), first, spec):
+        if is_wanted and _has_script(
+            manifest := PythonProject.of(target.root.resolve()), first, spec
+        ):
             return _within(environments.of_source(manifest, spec), target, first, rest)
         return target
 
@@ -72,7 +74,7 @@ class PythonRuntime(Runtime):
         return command_in(environment, name) or environment.scripts / name
 
     def command_of(self, checkout: Path, spec: TargetSpec) -> list[str] | None:
-        manifest, (first, *rest) = Manifest.of(checkout), spec.command or [spec.bin]
+        manifest, (first, *rest) = PythonProject.of(checkout), spec.command or [spec.bin]
         if INTERPRETER.fullmatch(first):
             return spec.command if manifest.home_of(subject_of(rest).module) else None
         if _has_script(manifest, first, spec):
@@ -95,7 +97,7 @@ def _interpreter(path: str | Path) -> Interpreter:
     return Interpreter("python", Path(path), "")
 
 
-def _has_script(manifest: Manifest, name: str, spec: TargetSpec) -> bool:
+def _has_script(manifest: PythonProject, name: str, spec: TargetSpec) -> bool:
     """Only a build can list the commands of some projects, so there the suite is believed."""
     is_declared = name and name == spec.bin and manifest.is_installable and not manifest.scripts
     return name in manifest.scripts or bool(is_declared)
@@ -116,7 +118,7 @@ def _environment_for(
     subject: Subject, python: str | None, target: Target, spec: TargetSpec
 ) -> Environment | None:
     """A private one, where it is asked for or the caller's `python` lacks what is needed."""
-    manifest, script = Manifest.of(target.root.resolve()), subject.script
+    manifest, script = PythonProject.of(target.root.resolve()), subject.script
     is_asked_for = bool(spec.python or spec.with_)
     is_own = (
         script.resolve().is_relative_to(manifest.folder)
@@ -125,11 +127,11 @@ def _environment_for(
     )
     if script and (inline := inline_metadata(script)) is not None:
         manifest, is_own = (
-            Manifest(script.parent, {}, {"project": inline | {"name": "script"}}),
+            PythonProject(script.parent, {}, {"project": inline | {"name": "script"}}),
             True,
         )
     elif not is_own:
-        manifest = Manifest(manifest.folder, {}, {"project": {"name": "none"}})
+        manifest = PythonProject(manifest.folder, {}, {"project": {"name": "none"}})
     is_declared = manifest.is_installable or manifest.dependencies
     has_no_source = target.kind == "checkout" and target.isolate and subject.module
     if not (is_asked_for or (is_own and (has_no_source or not python))):
@@ -140,7 +142,7 @@ def _environment_for(
     return environments.of_source(manifest, spec, subject.module)
 
 
-def _lacks(python: str, manifest: Manifest) -> bool:
+def _lacks(python: str, manifest: PythonProject) -> bool:
     if not manifest.dependencies:
         return False
     from parity.targets.runtimes.python.needs import applicable

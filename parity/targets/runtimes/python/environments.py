@@ -19,7 +19,7 @@ from parity.base.trees import content_of, top_of
 from parity.suite.model import TargetSpec
 from parity.targets.conda import conda_python
 from parity.targets.runtimes.python import source_copy
-from parity.targets.runtimes.python.manifest import Manifest
+from parity.targets.runtimes.python.manifest import PythonProject
 from parity.targets.tools import ToolError, find_executable, run_tool
 
 _NOTE = "parity.json"
@@ -130,7 +130,7 @@ def _pinned(package: str, minor: str) -> tuple[str, str]:
     return package, package
 
 
-def of_source(manifest: Manifest, spec: TargetSpec, module: str = "") -> Environment:
+def of_source(manifest: PythonProject, spec: TargetSpec, module: str = "") -> Environment:
     """With the project installed so that an edit to a module needs no new install."""
     minor, home = minor_for(spec, manifest.requires_python), manifest.home_of(module)
     top = source_copy.copied_folder(manifest)

@@ -64,7 +64,7 @@ class Distribution(msgspec.Struct):
         return own | {Path(name).name for name in self.files if "../bin/" in name}
 
 
-class Installed(msgspec.Struct):
+class Inventory(msgspec.Struct):
     version: str
     executable: str
     distributions: list[Distribution]
@@ -78,9 +78,9 @@ def canonical(name: str) -> str:
 
 
 @cache
-def installed_in(python: str) -> Installed:
+def installed_in(python: str) -> Inventory:
     cache_root().mkdir(parents=True, exist_ok=True)
     said = run_tool(
         [python, "-B", "-c", _QUERY], cache_root(), env={"PYTHONPATH": ""}, announce=False
     )
-    return msgspec.json.decode(said.strip().rpartition("\n")[2], type=Installed)
+    return msgspec.json.decode(said.strip().rpartition("\n")[2], type=Inventory)

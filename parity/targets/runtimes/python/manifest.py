@@ -18,13 +18,13 @@ _INLINE = re.compile(r"^# /// script\n((?:#(?: .*)?\n)+?)# ///$", re.MULTILINE)
 _TAKES_A_VALUE = ("-W", "-X")
 
 
-class Manifest(NamedTuple):
+class PythonProject(NamedTuple):
     folder: Path
     texts: dict[str, str]  # by file
     tables: dict[str, Any]  # of pyproject.toml
 
     @classmethod
-    def of(cls, folder: Path) -> "Manifest":
+    def of(cls, folder: Path) -> "PythonProject":
         texts = {n: read_text(folder / n, "manifest") for n in MANIFESTS if (folder / n).is_file()}
         return cls(folder, texts, parse_toml(texts.get(MANIFESTS[0], ""), folder / MANIFESTS[0]))
 

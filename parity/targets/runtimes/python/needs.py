@@ -8,7 +8,7 @@ from typing import NamedTuple
 from packaging.requirements import InvalidRequirement, Requirement
 
 from parity.base.errors import ParityError
-from parity.targets.runtimes.python.installed import Distribution, Installed, canonical
+from parity.targets.runtimes.python.installed import Distribution, Inventory, canonical
 
 _WINDOWS = {
     "os_name": "nt",
@@ -27,7 +27,7 @@ class Needs(NamedTuple):
     pins: list[str]  # the versions that this machine has
 
 
-def needs_of(installed: Installed, own: Sequence[str], wanted: Iterable[str]) -> Needs:
+def needs_of(installed: Inventory, own: Sequence[str], wanted: Iterable[str]) -> Needs:
     """`own` names the CLI's distributions, and `wanted` holds any further requirements."""
     copied: dict[str, Distribution] = {}
     fetched: set[str] = set()
@@ -56,7 +56,7 @@ def needs_of(installed: Installed, own: Sequence[str], wanted: Iterable[str]) ->
     return Needs(list(copied.values()), sorted(fetched), sorted(pins))
 
 
-def applicable(line: str, installed: Installed, system: dict[str, str]) -> Requirement | None:
+def applicable(line: str, installed: Inventory, system: dict[str, str]) -> Requirement | None:
     try:
         requirement = Requirement(line)
     except InvalidRequirement:
@@ -67,7 +67,7 @@ def applicable(line: str, installed: Installed, system: dict[str, str]) -> Requi
     return requirement if applies else None
 
 
-def _plug_ins(installed: Installed, own: Sequence[str]) -> Iterator[str]:
+def _plug_ins(installed: Inventory, own: Sequence[str]) -> Iterator[str]:
     """Nothing requires them, but they change what the CLI does."""
     names = {canonical(name) for name in own}
     for found in installed.distributions:

@@ -12,7 +12,7 @@ from parity.base import git
 from parity.base.cache import digest
 from parity.base.files import remove_tree, write_atomic
 from parity.base.trees import NEVER_SOURCE, content_of, top_of
-from parity.targets.runtimes.python.manifest import Manifest
+from parity.targets.runtimes.python.manifest import PythonProject
 
 Stamps = dict[str, str]  # by name
 # What an install reads once, and so does not follow an edit.
@@ -28,7 +28,7 @@ _FROM_HISTORY = re.compile(r"scm|\bvcs\b|versioneer|dynamic.versioning|versionin
 _OF_ANOTHER_BUILD = re.compile(r"\.(so|pyd|pyc|dylib)$|\.egg-info/")
 
 
-def copied_folder(manifest: Manifest) -> Path:
+def copied_folder(manifest: PythonProject) -> Path:
     """The project's own, or its whole repository if it reaches outside itself."""
     reaches_out = re.search(r"""["'/]\.\.["'/]|\bworkspace\b""", "".join(manifest.texts.values()))
     return (top_of(manifest.folder) if reaches_out else None) or manifest.folder
@@ -71,7 +71,7 @@ def _files(top: Path, names: Sequence[str], depth: int = 0) -> Iterator[str]:
                 yield from _files(top, inside, depth + path.is_symlink())
 
 
-def install_digest(top: Path, stamps: Stamps, manifest: Manifest) -> str:
+def install_digest(top: Path, stamps: Stamps, manifest: PythonProject) -> str:
     """Of all that needs a new install when it changes. An edit to a module is not that."""
     built_from = [(name, content_of(top / name)) for name in stamps if _BUILT_FROM.search(name)]
     modules = [name for name in stamps if name.endswith(".py")]

@@ -16,8 +16,8 @@ from parity.base.errors import ParityError
 from parity.base.files import remove_tree, write_atomic
 from parity.targets.model import Target, WindowsSystem
 from parity.targets.runtimes.python.environments import Environment, aliases, path_file, uv
-from parity.targets.runtimes.python.installed import Distribution, Installed, installed_in
-from parity.targets.runtimes.python.manifest import INTERPRETER, Manifest, Subject, subject_of
+from parity.targets.runtimes.python.installed import Distribution, Inventory, installed_in
+from parity.targets.runtimes.python.manifest import INTERPRETER, PythonProject, Subject, subject_of
 from parity.targets.runtimes.python.needs import Needs, imported_by, needs_of
 from parity.targets.tools import ToolError
 
@@ -40,7 +40,7 @@ def on_windows(target: Target, windows: WindowsSystem) -> Target:
         needs = needs_of(installed, [private.main] if private.main else [], private.wanted)
     else:
         subject = subject_of(words) if is_interpreter else Subject(script=program)
-        needs = _needs_elsewhere(installed, Manifest.of(target.root), subject)
+        needs = _needs_elsewhere(installed, PythonProject.of(target.root), subject)
     minor, paths = installed.version.rpartition(".")[0], private.paths if private else []
     home, spelled_home = windows.python(minor)
     stamps = [_stamp(Path(d.site, name)) for d in needs.copied for name in _site_files(d)]
@@ -73,7 +73,7 @@ def on_windows(target: Target, windows: WindowsSystem) -> Target:
     )
 
 
-def _owner(installed: Installed, program: Path) -> Distribution | None:
+def _owner(installed: Inventory, program: Path) -> Distribution | None:
     for found in installed.distributions:
         if any(
             os.path.realpath(Path(found.site, n)) == os.path.realpath(program)
@@ -84,7 +84,7 @@ def _owner(installed: Installed, program: Path) -> Distribution | None:
     return None
 
 
-def _needs_elsewhere(installed: Installed, manifest: Manifest, subject: Subject) -> Needs:
+def _needs_elsewhere(installed: Inventory, manifest: PythonProject, subject: Subject) -> Needs:
     """Of an environment that is the user's, and may hold much else."""
     module, script = subject.module.partition(".")[0], subject.script
     owner = _owner(installed, script) if script else None
@@ -112,7 +112,7 @@ def _stamp(path: Path) -> object:
     return (path.stat().st_size, path.stat().st_mtime_ns) if is_source else None
 
 
-def _fetch(needs: Needs, installed: Installed, venv: Path, cwd: Path) -> None:
+def _fetch(needs: Needs, installed: Inventory, venv: Path, cwd: Path) -> None:
     (venv / "Scripts").mkdir()
     if not needs.fetched:
         return
