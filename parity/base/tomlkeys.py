@@ -112,5 +112,8 @@ def toml_value(value: Any) -> str:
     """A string is a literal one where it can be, so that a regex keeps its backslashes."""
     import tomlkit
 
+    if isinstance(value, dict):
+        (table := tomlkit.inline_table()).update(value)
+        return table.as_string()
     literal = isinstance(value, str) and "\\" in value and "'" not in value and value.isprintable()
     return (tomlkit.string(value, literal=True) if literal else tomlkit.item(value)).as_string()

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from parity.base.errors import ParityError
@@ -14,8 +15,10 @@ from parity.features.adopt.starter import PROBES, probe, suite_text
 from parity.features.adopt.surroundings import surroundings
 from parity.pipeline.plan import RunOptions
 from parity.report.model import Report, task_line
-from parity.suite.project import SUITE_FILE, Project, find_project, suites_in
+from parity.suite.project import SUITE_FILE, Project, Settings, find_project, settings_in, suites_in
+from parity.targets.runtimes.python.manifest import PythonProject
 
+_BESIDE_TESTS = "tests/parity"
 _ATTRIBUTES = "# Fixtures and goldens need the same bytes on every platform.\n* text=auto eol=lf\n"
 
 
@@ -28,6 +31,7 @@ def init(
         check_name(name, "--name")
     project = find_project()
     recipe = make_recipe(project, cli_command, package, name)
+    project, files = _clear_of_the_build(project, recipe.warnings)
     path = project.cases / recipe.name / SUITE_FILE
     if os.path.lexists(path):
         raise ParityError(
@@ -37,7 +41,7 @@ def init(
     notes, warnings = [], list(recipe.warnings)
     if skipped := [case_id for case_id in PROBES if all(c["id"] != case_id for c in cases)]:
         notes.append(f"No steady answer to assert, so no case: {', '.join(skipped)}.")
-    files = {path: suite_text(recipe, cases), path.with_name(".gitattributes"): _ATTRIBUTES}
+    files |= {path: suite_text(recipe, cases), path.with_name(".gitattributes"): _ATTRIBUTES}
     for file, text in (files | surroundings(project, recipe, warnings)).items():
         kept = os.path.lexists(file)
         if not kept:
@@ -56,14 +60,31 @@ def init(
     return report
 
 
+def _clear_of_the_build(project: Project, warnings: list[str]) -> tuple[Project, dict[Path, str]]:
+    """With its suites where they do not break the project's own build, and the file to say so."""
+    is_usual = project.settings.cases == Settings().cases
+    if not (is_usual and PythonProject.of(project.root).guesses_its_packages):
+        return project, {}
+    if project.cases.exists() or settings_in(project.root) is not None:
+        warnings.append(
+            f"setuptools takes {shown(project.cases)} for a second package. Move it to "
+            f"{_BESIDE_TESTS}, and name that in the `cases` setting"
+        )
+        return project, {}
+    text = f'# Setuptools takes cases/ for a package.\ncases = "{_BESIDE_TESTS}"\n'
+    return Project(project.root, Settings(cases=_BESIDE_TESTS)), {
+        project.root / "parity.toml": text
+    }
+
+
 def _probed(project: Project, recipe: Recipe) -> list[dict[str, object]]:
     """The draft lies beside the real suites, so that its relative paths mean the same."""
-    had_cases = project.cases.exists()
+    made = [folder for folder in (project.cases, *project.cases.parents) if not folder.exists()]
     draft = project.cases / f".draft-{os.getpid()}" / f"{recipe.name}.toml"
     try:
         return probe(recipe, draft)
     finally:
         remove_tree(draft.parent)
-        if not had_cases:
+        for folder in made:
             with contextlib.suppress(OSError):
-                project.cases.rmdir()
+                folder.rmdir()

@@ -118,8 +118,8 @@ def locate_suite(project: Project, wanted: str | None) -> Path:
                 f"{project.cases} has several suites. Pass --suite: {', '.join(own)}."
             )
         raise ParityError(
-            f"there is no suite in {project.cases}. Start one with `parity init --cli-command "
-            f"CMD`, or pass --suite (bundled: {', '.join(suites_in(bundled_folder()))})."
+            f"there is no suite in {project.cases}. Start one with `parity init`, "
+            f"or pass --suite (bundled: {', '.join(suites_in(bundled_folder()))})."
         )
     named = suites_in(bundled_folder()) | own
     if name in named:

@@ -23,6 +23,11 @@ PROBES = {
 }
 _ABSOLUTE_PATH = re.compile(r"(^|[\s'\"`(=\[])([A-Za-z]:)?/[\w.-]+/")
 _SYSTEM_WORDING = re.compile(r"no such file|the system cannot|\(os error", re.IGNORECASE)
+_BUILD_DETAIL = re.compile(
+    r"\b(c?python|go|node(\.js)?|gcc)[ /:]*v?\d+\.\d"
+    r"|linux[-/_ ](x86|x64|amd64|a\w+64|gnu)",
+    re.IGNORECASE,
+)
 # Paths, versions and colour change from one machine or release to the next.
 _FICKLE = re.compile(r"(?<![\w<])/\w|\b[A-Za-z]:/|\d\.\d|\x1b")
 # Drawn in ASCII where the output's code page lacks these, and a column narrower on Windows.
@@ -53,8 +58,8 @@ class Reply(NamedTuple):
 
     @property
     def portable(self) -> list[str]:
-        """The steady streams with no folder of this machine, system wording or drawn box."""
-        local = (_ABSOLUTE_PATH, _SYSTEM_WORDING, _BOX)
+        """The steady streams with nothing of this machine or its system, and no drawn box."""
+        local = (_ABSOLUTE_PATH, _SYSTEM_WORDING, _BOX, _BUILD_DETAIL)
         return [s for s in self.steady if not any(p.search(self.texts[s]) for p in local)]
 
     @property

@@ -55,6 +55,14 @@ class PythonProject(NamedTuple):
         )
 
     @property
+    def guesses_its_packages(self) -> bool:
+        """Then setuptools refuses to build it once a second folder lies beside its package."""
+        backend = self.tables.get("build-system", {}).get("build-backend", "setuptools")
+        is_told = re.search(r"\bpackages\b|py.modules|package.dir", "".join(self.texts.values()))
+        is_flat = self.is_installable and not (self.folder / "src").is_dir()
+        return is_flat and backend.startswith("setuptools") and not is_told
+
+    @property
     def dependencies(self) -> list[str]:
         """Those that can be read without building it."""
         if self.project or self.is_installable or not (self.folder / "requirements.txt").is_file():

@@ -42,9 +42,11 @@ def stamps_of(top: Path) -> Stamps:
         others = [name for name in ignored if _is_in_a_package(top, name)]
     kept = [name for name in _files(top, others) if not _OF_ANOTHER_BUILD.search(name)]
     stamps = {}
+    # Suites are no part of a build, and setuptools would take their folder for a package.
+    suites = ("cases/",) * any(top.glob("cases/*/*.toml"))
     for name in sorted({*_files(top, listed), *kept}):
         with suppress(OSError):
-            if os.path.isfile(path := os.path.join(top, name)):
+            if not name.startswith(suites) and os.path.isfile(path := os.path.join(top, name)):
                 status = os.stat(path)
                 stamps[name] = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
     return stamps
