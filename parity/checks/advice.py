@@ -35,7 +35,7 @@ _CAUSES = {
 }
 _SIGNS = {
     "code_page": r"Unicode(En|De)codeError|'charmap' codec",
-    "home": r"\bHOME\b|\bundefined[\\/]|\"path\" argument must be .* Received undefined",
+    "home": r"(?<!<)\bHOME\b|\bundefined[\\/]|\"path\" argument must be .* Received undefined",
     "batch": r"\bspawn(Sync)? \S+ (ENOENT|EINVAL)",
     "drive": r"ERR_UNSUPPORTED_ESM_URL_SCHEME|Received protocol '[a-z]:'",
     "url": r"file://[A-Za-z]:|file:///[A-Za-z]:\S*\\\w",
@@ -102,11 +102,12 @@ def _causes(findings: Sequence[Finding], odd: Result, plain: Result | None) -> l
     signs = [
         c for c, sign in _SIGNS.items() if re.search(sign, ours) and not re.search(sign, theirs)
     ]
-    if odd.record.exit_code != odd.case.exit_code and (
-        stronger := [s for s in signs if s != "url"]
-    ):
-        return stronger[:1]  # a stack trace has separators and line endings of its own
-    causes = list(dict.fromkeys([*signs, *(c for finding in findings for c in finding.causes)]))
+    shown = [cause for finding in findings for cause in finding.causes]
+    if odd.record.exit_code != odd.case.exit_code:
+        if stronger := [sign for sign in signs if sign != "url"]:
+            return stronger[:1]
+        shown = []  # a stack trace has separators and line endings of its own
+    causes = list(dict.fromkeys([*signs, *shown]))
     if causes or not plain or plain.record.exit_code != plain.case.exit_code:
         return causes
     gets_paths = any(name in SANDBOX_FOLDERS for name in used_in(odd.case.args))

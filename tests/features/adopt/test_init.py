@@ -8,6 +8,7 @@ import pytest
 
 from parity.base.commandline import join
 from parity.features.adopt.surroundings import UNKNOWN_SOURCE, git_source
+from tests.support.python_cli import SOURCE, write_wheel
 from tests.support.workspace import HERE, needs_git, needs_node
 
 PYTHON_CLI = """import argparse
@@ -86,8 +87,22 @@ def test_a_rust_cli_is_built_here_and_in_a_fresh_clone(repo):
     repo.write(".gitignore", "/target\n")
     repo.env.pop("CARGO_TARGET_DIR", None)
     init(repo, "target/debug/tally").expect(0, "2 of 2", "no case: unknown-option, unknown-command")
+    assert suite_of(repo, "tally")[0]["target"]["windows"]["entry"].endswith("-gnu/debug/tally.exe")
     repo.commit()
     repo.parity("check", "--commit", "HEAD").expect(0, "cargo build")
+
+
+def test_the_manifest_names_the_cli_unless_it_has_several(repo):
+    repo.parity("init").expect(2, "Pass --cli-command")
+    repo.write("Cargo.toml", '[[bin]]\nname = "one"\n[[bin]]\nname = "two"\n')
+    repo.parity("init").expect(2, "several commands: one, two")
+
+
+def test_a_release_gets_a_suite(repo):
+    write_wheel(repo, "parity_test_cli", "1.4.0", SOURCE, command="greet")
+    repo.parity("init", "--package", "pypi:parity_test_cli==1.4.0").expect(0, "2 of 2")
+    suite, _ = suite_of(repo, "parity_test_cli")
+    assert suite["strict"] and suite["target"] == {"package": "pypi:parity_test_cli==1.4.0"}
 
 
 def test_a_python_module_runs_from_the_checkout(repo):
