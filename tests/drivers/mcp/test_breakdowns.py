@@ -19,7 +19,7 @@ BROKEN = {
     "json-log": (r"""out(b'{"level":30}\n')""", NOT_JSON_RPC + r'"{\"level\":30}"'),
     "blank-line": (r"out(b'\n')", NOT_JSON_RPC + '""'),
     "bom": (r"out(b'\xef\xbb\xbf')", NOT_JSON_RPC + '"<BOM>{'),
-    "latin-1": (r"out(b'caf\xe9\n')", r'that is not UTF-8: "caf\\xe9"'),
+    "latin-1": (r"out(b'caf\xe9\n')", r'that is not UTF-8: "caf\xe9"'),
     "duplicate-key": (
         """tools_call = lambda r: raw_result(r, b'{"content":[],"content":[]}')""",
         'that has the duplicate key "content"',

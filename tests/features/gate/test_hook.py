@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from parity.features.adopt.recipe import NOXFILE
+from parity.features.adopt.surroundings import NOXFILE
 from tests.support.workspace import needs_git, posix_only, toml
 
 pytestmark = needs_git

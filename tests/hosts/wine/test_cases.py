@@ -125,8 +125,8 @@ def test_an_exe_runs_under_wine_and_nowhere_else(wine, prefix):
 
 
 def test_what_would_not_really_run_on_windows_is_refused(wine):
-    wine.suite(case("any", "pass"))
-    wine.parity("collect", *UNDER_WINE).expect(2, "a Node script or a Windows .exe")
+    wine.suite(case("any"), command=["/bin/true"])
+    wine.parity("collect", *UNDER_WINE).expect(2, "Node, Python or a Windows .exe")
     for command in wine.write("tool.cmd", "@echo off\r\n"), "npx":
         wine.parity("collect", "--cli-command", command, *UNDER_WINE).expect(2, "needs cmd.exe")
 

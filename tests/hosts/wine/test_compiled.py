@@ -62,19 +62,29 @@ def test_a_c_program_keeps_its_crlf(wine):
     wine.parity("cross").expect(1, r'windows-wine="ok\r\n"', "a line ending")
 
 
+def import_library(space, library, function):
+    space.write("imports.def", f"LIBRARY {library}.dll\nEXPORTS\n{function}\n")
+    space.run(CC.replace("gcc", "dlltool"), "-d", "imports.def", "-l", "imports.a").expect(0)
+
+
+def test_the_random_bytes_that_go_and_rust_ask_for_are_there(wine):
+    main = "int main(void) { long long n = 0; return !(ProcessPrng(&n, 8) && n); }"
+    c_suite(wine, f"char ProcessPrng(void *, long long);\n{main}", "imports.a")
+    import_library(wine, "bcryptprimitives", "ProcessPrng")
+    wine.parity("collect", *UNDER_WINE).expect(0)
+
+
 @pytest.mark.parametrize(
     ("library", "problem"),
     [
-        ("kernel32", "does not implement KERNEL32.dll.NotInWine"),
+        ("KERNEL32", "does not implement KERNEL32.dll.NotInWine"),
         ("notinwine", "has no notinwine.dll, which tool.exe needs"),
         ("libwinpthread-1", "Link with -static"),
     ],
 )
 def test_what_wine_lacks_is_not_blamed_on_the_cli(wine, library, problem):
-    c_suite(wine, "void NotInWine(void);\nint main(void) { NotInWine(); }", "lacking.a")
-    name = "KERNEL32" if library == "kernel32" else library
-    wine.write("lacking.def", f"LIBRARY {name}.dll\nEXPORTS\nNotInWine\n")
-    wine.run(CC.replace("gcc", "dlltool"), "-d", "lacking.def", "-l", "lacking.a").expect(0)
+    c_suite(wine, "void NotInWine(void);\nint main(void) { NotInWine(); }", "imports.a")
+    import_library(wine, library, "NotInWine")
     wine.parity("collect", *UNDER_WINE).expect(2, problem)
 
 

@@ -47,8 +47,8 @@ def test_each_kind_of_difference_is_found_and_given_its_cause(wine):
     red = "separator newline stderr file unwritten undeleted home glued-url"
     assert failed(wine) == set(red.split())
     (wine.root / "cases").rename(wine.root / "gone")
-    artifacts = (wine.root / ".parity/artifacts/demo").glob("*.json")
-    wine.parity("compare", *artifacts).expect(1, r"styles\page.css")
+    sides = (f"--artifact=.parity/artifacts/demo/{n}.json" for n in ("linux", "windows-wine"))
+    wine.parity("compare", *sides).expect(1, r"styles\page.css")
 
 
 def test_what_a_suite_accepts_is_green_and_the_rest_is_still_compared(wine):
