@@ -3,12 +3,14 @@
 import os
 import re
 import select
+import sys
 from contextlib import suppress
 from threading import Lock, Thread
 
 from parity.base.errors import ParityError
 from parity.process.launch import CHUNK_BYTES
 
+assert sys.platform != "win32"
 _UNIMPLEMENTED = re.compile(r"(?i)unimplemented function ([\w.-]+)")
 _NOT_FOUND = re.compile(r'Library (\S+) \(which is needed by L"(?:[^"]*\\)?([^"]*)"\) not found')
 _OF_MINGW = re.compile(r"lib(gcc_s|stdc\+\+|winpthread|gomp|ssp)")
