@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from parity.base import jsontext
@@ -48,6 +48,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def listed(names: Sequence[str], most: int = 20) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
 def code_span(text: str) -> str:
     """A code span that holds any text, backticks and pipes included."""
     shown = visible(text).replace("|", "\\|")
@@ -58,5 +62,4 @@ def code_span(text: str) -> str:
 
 def code_spans(texts: Iterable[str], most: int | None = _MOST_LISTED) -> str:
     items = list(texts)
-    listed = ", ".join(map(code_span, items[:most]))
-    return f"{listed} and {len(items) - most:,} more" if most and len(items) > most else listed
+    return listed(list(map(code_span, items)), most or len(items))

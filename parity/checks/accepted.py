@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from parity.base.display import quote
+from parity.base.display import listed, quote
 from parity.base.jsontext import strings_in
 from parity.expectations import EXPECTATIONS
 from parity.model.artifact import STREAMS, Artifact, Record
@@ -18,7 +18,6 @@ from parity.observe.tolerance import Tolerance
 SCOPE = "parity"
 SUBJECTS = ("exitCode", "failure", "files", *STREAMS)
 _SUBJECT_OF = {"stdoutJson": "stdout", "lineEnding": "stdout"}
-_MOST_NAMED = 20
 
 
 class Result(NamedTuple):
@@ -86,7 +85,7 @@ def known_uses(sides: Mapping[str, Artifact]) -> Iterator[tuple[Known, list[str]
         for artifact in alike:
             group = ours if known.platform in (artifact.family, artifact.platform_name) else theirs
             for record in artifact.records:
-                if known.covers(record.id) and record.outcome != "skipped":
+                if known.covers(record.id) and not record.stands_aside:
                     group.setdefault(record.id, []).append(record)
         pairs = [(a, b) for case in ours for a in ours[case] for b in theirs.get(case, ())]
         used = [a.id for a, b in pairs if a.known and b.known and a.known[number] > b.known[number]]
@@ -115,7 +114,7 @@ def stale_entries(sides: Mapping[str, Artifact]) -> Iterator[Finding]:
 def known_notes(sides: Mapping[str, Artifact]) -> Iterator[str]:
     for known, cases in known_uses(sides):
         if cases != []:
-            where = f"in {_listed(cases)}" if cases else "not tested by this run"
+            where = f"in {listed(cases)}" if cases else "not tested by this run"
             yield f"Known, {where}: {_described(known)}: {known.reason}"
 
 
@@ -129,11 +128,12 @@ def folded_warning(sides: Mapping[str, Artifact], findings: Sequence[Finding]) -
         strict = replace(artifact, policy=replace(artifact.rules, strict=True))
         cases = {case.id: case for case in artifact.sequence}
         for record in artifact.records:
-            if record.outcome == "exited" and record.id in cases and record.id not in failed:
+            is_compared = record.outcome == "exited" and not record.stands_aside
+            if is_compared and record.id in cases and record.id not in failed:
                 counts.setdefault(record.id, set()).add(_folded(strict, cases[record.id], record))
     if hidden := [case for case, seen in counts.items() if len(seen) > 1]:
         yield (
-            f"{_listed(hidden)}: the sides agree only because a CRLF or a backslash was folded. "
+            f"{listed(hidden)}: the sides agree only because a CRLF or a backslash was folded. "
             "`strict = true`, at the top of the suite, compares them"
         )
 
@@ -146,8 +146,3 @@ def _folded(strict: Artifact, case: Case, record: Record) -> tuple[int, int]:
     text = "\0".join(map(seen.tolerance().fold, texts))
     has_crlf = seen.record.comparable.get("lineEnding") == "CRLF"
     return text.count("\r\n") + has_crlf, 0 if case.native_paths else text.count("\\")
-
-
-def _listed(cases: Sequence[str]) -> str:
-    more = f" and {len(cases) - _MOST_NAMED:,} more" * (len(cases) > _MOST_NAMED)
-    return ", ".join(cases[:_MOST_NAMED]) + more

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from parity.base.jsontext import strings_in
 from parity.base.tomlkeys import toml_value
 from parity.checks.accepted import Result, reconciled
-from parity.model.artifact import STREAMS, Artifact
+from parity.model.artifact import STREAMS, Artifact, Record
 from parity.model.case import SANDBOX_FOLDERS, used_in
 from parity.model.findings import Difference, Finding, differences
 from parity.model.policy import Known
@@ -59,13 +59,17 @@ def advised(findings: Sequence[Finding], sides: Mapping[str, Artifact]) -> list[
     for side, artifact in sides.items() if results else ():
         cases = {case.id: case for case in artifact.sequence}
         for record in artifact.records:
-            if record.id in results and record.id in cases and record.outcome == "exited":
+            if record.id in results and record.id in cases and _has_a_result(record):
                 results[record.id].append(Result(side, artifact, cases[record.id], record))
     given = list(findings)
     for case, ran in results.items():
         if advice := tuple(_advice([findings[position] for position in own[case]], ran)):
             given[own[case][-1]] = replace(findings[own[case][-1]], advice=advice)
     return given
+
+
+def _has_a_result(record: Record) -> bool:
+    return record.outcome == "exited" and not record.stands_aside
 
 
 def _advice(findings: Sequence[Finding], ran: Sequence[Result]) -> Iterator[str]:
@@ -80,7 +84,8 @@ def _advice(findings: Sequence[Finding], ran: Sequence[Result]) -> Iterator[str]
     on_windows = odd.artifact.platform == "win32"
     causes = _causes(findings, odd, plain) if on_windows else []
     yield from (f"Likely cause: {_CAUSES[cause]}." for cause in causes)
-    if plain and plain.side not in blamed and odd.record.exit_code != plain.record.exit_code:
+    codes = {each.case.as_expected(each.record.exit_code) for each in (odd, plain or odd)}
+    if plain and plain.side not in blamed and len(codes) > 1:
         key = f"per_platform.{odd.artifact.family}.exit_code"
         yield "If that is intended, add to the case:"
         yield f"  {key} = {odd.record.exit_code}"
@@ -103,12 +108,12 @@ def _causes(findings: Sequence[Finding], odd: Result, plain: Result | None) -> l
         c for c, sign in _SIGNS.items() if re.search(sign, ours) and not re.search(sign, theirs)
     ]
     shown = [cause for finding in findings for cause in finding.causes]
-    if odd.record.exit_code != odd.case.exit_code:
+    if not odd.case.accepts_exit(odd.record.exit_code):
         if stronger := [sign for sign in signs if sign != "url"]:
             return stronger[:1]
         shown = []  # a stack trace has separators and line endings of its own
     causes = list(dict.fromkeys([*signs, *shown]))
-    if causes or not plain or plain.record.exit_code != plain.case.exit_code:
+    if causes or not plain or not plain.case.accepts_exit(plain.record.exit_code):
         return causes
     gets_paths = any(name in SANDBOX_FOLDERS for name in used_in(odd.case.args))
     fails = odd.record.exit_code != plain.record.exit_code

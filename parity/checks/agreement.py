@@ -99,7 +99,7 @@ def check_records(
         problems = flaws(record) or _gaps(sides[side], cases.get(side) or Case(case), record)
         for problem in problems:
             yield Finding("run", SCOPE, case, "", f"on {side}: {problem}", sides=(side,))
-        if record.outcome not in ("skipped", "not_started"):
+        if not record.stands_aside and record.outcome != "not_started":
             ran[side] = record
     if len(ran) < 2:
         return
@@ -119,6 +119,10 @@ def check_records(
 
 def _gaps(artifact: Artifact, case: Case, record: Record) -> list[str]:
     """What the record should hold and does not."""
+    if record.expected_failure is not None:
+        return ["failed as expected, though the sequence has no xfail"] * (not case.xfail)
+    if record.skip_reason and (case.requires or case.chain):
+        return []
     if record.outcome == "skipped":
         runs_there = case.runs_on(platforms.family(artifact.platform))
         return ["was skipped, though the sequence runs it there"] * runs_there
@@ -166,7 +170,7 @@ def code_findings(scope: str, case: str, records: Mapping[str, Record]) -> Itera
 
 def _result_findings(case: str, results: Sequence[Result]) -> Iterator[Finding]:
     for camp in camps(results, "exitCode"):
-        codes = {each.side: each.record.exit_code for each in camp}
+        codes = {each.side: each.case.as_expected(each.record.exit_code) for each in camp}
         yield from differing("difference", SCOPE, case, "exitCode", codes)
     for camp in camps(results, "failure"):
         yield from code_findings(SCOPE, case, {each.side: each.record for each in camp})

@@ -34,6 +34,8 @@ def unfinished(record: Record) -> str | None:
 
 def flaws(record: Record) -> list[str]:
     """Every reason why the record proves nothing."""
+    if record.expected_failure is not None:
+        return []
     reason = unfinished(record)
     if reason is None:
         return record.problems
@@ -44,7 +46,7 @@ def flaws(record: Record) -> list[str]:
 
 def run_flaws(record: Record) -> list[str]:
     """The flaws of the run itself, whatever the case then makes of its output."""
-    if record.outcome == "exited":
+    if record.outcome == "exited" and not record.stands_aside:
         return record.raw.problems if record.raw else []
     return flaws(record)
 
@@ -58,7 +60,7 @@ def last_words(record: Record) -> str:
 
 def check_case(artifact: Artifact, seen: Observation) -> Iterator[Finding]:
     scope, case, record = artifact.label, seen.case, seen.record
-    if record.outcome == "exited" and record.exit_code != case.exit_code:
+    if record.outcome == "exited" and not case.accepts_exit(record.exit_code):
         text = f"differs (expected={case.exit_code} actual={record.exit_code})"
         text += driver_for(case).explain_exit(record) + last_words(record)
         yield Finding("exit_code", scope, case.id, "exitCode", text)
@@ -69,7 +71,7 @@ def check_case(artifact: Artifact, seen: Observation) -> Iterator[Finding]:
     json_reported = "stdoutJson" in case.compared and "stdoutJson" not in record.comparable
     for expectation, wanted in stated(case):
         try:
-            yield from expectation.check(wanted, seen)
+            yield from expectation.check(seen.filled(wanted), seen)
         except JsonError as error:
             yield from [] if json_reported else [unmet(seen, "stdout", str(error))]
             json_reported = True

@@ -21,7 +21,7 @@ def check_builds(old: Artifact, new: Artifact, stable: set[str]) -> Iterator[Fin
     """The new build's own baseline is checked apart from this."""
     earlier = {case.id: Observation(old, case, record) for case, record in old.results()}
     for case, record in new.results():
-        if (before := earlier.pop(case.id, None)) is None:
+        if (before := earlier.pop(case.id, None)) is None or record.stands_aside:
             continue
         for flaw in (broken := run_flaws(before.record)):
             text = f"has nothing to be compared with, because the old build {flaw}"
@@ -30,7 +30,7 @@ def check_builds(old: Artifact, new: Artifact, stable: set[str]) -> Iterator[Fin
             continue
         seen = {"old": before, "new": Observation(new, case, record)}
         records = {"old": before.record, "new": record}
-        codes = {side: each.exit_code for side, each in records.items()}
+        codes = {side: case.as_expected(each.exit_code) for side, each in records.items()}
         yield from differing("difference", SCOPE, case.id, "exitCode", codes)
         yield from code_findings(SCOPE, case.id, records)
         for stream in STREAMS:
@@ -48,7 +48,7 @@ def _values(seen: Observation) -> dict[str, Any]:
     """What a stable case holds equal. JSON is compared as JSON, declared or not."""
     values = {field: value for field, value in seen.record.comparable.items() if field != "failure"}
     if "stdout" in values and _document(seen, "stdout") is not MISSING:
-        values["stdoutJson"] = seen.projected_json
+        values["stdoutJson"] = seen.compared_json
         del values["stdout"]
     return values
 
@@ -131,6 +131,7 @@ def _types(values: Sequence[Any], gaps: int) -> list[str]:
 def undeclared_json_findings(artifact: Artifact) -> Iterator[Finding]:
     """Output that starts as JSON or has a `json` mode must parse, whatever is expected of it."""
     judged = {finding.case for finding in artifact.baseline or ()}
+    judged |= {record.id for record in artifact.records if record.stands_aside}
     for case, record in artifact.results():
         declared = case.json != "document" and record.exit_code == 0 and record.stdout_normalized
         if record.id in judged or not (declared or _STARTS_AS_JSON.match(record.stdout_normalized)):

@@ -72,11 +72,11 @@ def agents(options: AgentOptions) -> Report:
         def drive(each: AgentRunner) -> None:
             for case in cases:
                 for number in range(1, runs + 1):
-                    trial = each.run(stage, case, number, runner.stop)
+                    trial = each.run(stage, case, number, runner.commands.stop)
                     results.add(trial, each.version, each.model)
                     advance()
 
-        in_parallel(drive, agent_runners, options.jobs or 1, runner.stop)
+        in_parallel(drive, agent_runners, options.jobs or 1, runner.commands.stop)
     remarks = ["live"] * live + [f"model API at {options.base_url}"] * bool(options.base_url)
     subject = f"{suite.name} ({'; '.join(remarks)})" if remarks else suite.name
     report = results.report(

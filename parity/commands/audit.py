@@ -8,7 +8,8 @@ from typing import Annotated
 from parity.base.display import quote
 from parity.base.errors import ParityError
 from parity.base.files import shown
-from parity.features.audit.replay import MISSED, NAMES, Detection, Replay, faults_for, weakest
+from parity.features.audit.faults import NAMES, RARER_NAMES, faults_for
+from parity.features.audit.replay import MISSED, Detection, Replay, weakest
 from parity.features.audit.source import first_match, matches_own_line, source_files
 from parity.model.case import Case
 from parity.model.findings import Finding
@@ -36,7 +37,7 @@ def audit(
     findings = list(_noise_findings(plan, warnings))
     detections: dict[str, dict[str, Detection]] = {}
     for recorded, record in artifact.results():
-        if record.outcome == "skipped":
+        if record.stands_aside:
             continue
         case = cases[record.id]
         if case.id in red:
@@ -46,7 +47,8 @@ def audit(
         replay = Replay(artifact, goldens, case, Observation(artifact, recorded, record))
         faults = list(faults_for(replay.seen, plan.suite.policy, plan.suite.file.audit.own_lines))
         detections[case.id] = {
-            name: weakest(replay.judge(f) for f in faults if f.name == name) for name in NAMES
+            name: weakest(replay.judge(f) for f in faults if f.name == name)
+            for name in (*NAMES, *RARER_NAMES)
         }
         findings += _case_findings(case, replay, detections[case.id])
     report = plan.report(artifact, findings)
@@ -63,7 +65,7 @@ def audit(
 def _case_findings(
     case: Case, replay: Replay, detections: dict[str, Detection]
 ) -> Iterator[Finding]:
-    if not replay.asserts_something():
+    if not (case.command or replay.asserts_something()):  # another program is not under test
         text = "asserts nothing about its output. Add an expect key, a schema or a golden"
         yield Finding("audit", SCOPE, case.id, "", text)
     hidden: dict[str, list[str]] = {}
@@ -97,13 +99,13 @@ def _noise_findings(plan: Plan, warnings: list[str]) -> Iterator[Finding]:
 
 
 def _tables(detections: dict[str, dict[str, Detection]]) -> list[Table]:
-    grid = [
-        [case, *(detection.word for detection in row.values())] for case, row in detections.items()
-    ]
+    used = [n for n in RARER_NAMES if any(row[n].word != "-" for row in detections.values())]
+    columns = [*NAMES, *used]
+    grid = [[case, *(row[name].word for name in columns)] for case, row in detections.items()]
     misses: dict[tuple[str, str], list[str]] = {}
     for case, row in detections.items():
         for name, detection in row.items():
             if detection.word == MISSED:
                 misses.setdefault((case, detection.remark), []).append(name)
     advice = [[case, ", ".join(names), key] for (case, key), names in misses.items()]
-    return [Table(["case", *NAMES], grid), Table(["case", "missed", "key to add"], advice)]
+    return [Table(["case", *columns], grid), Table(["case", "missed", "key to add"], advice)]

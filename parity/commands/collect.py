@@ -64,8 +64,9 @@ def _mark_flakes(artifact: Artifact, runs: list[Artifact]) -> tuple[list[Finding
     """What varies among the compared fields, and what varies elsewhere."""
     flakes: list[Finding] = []
     asides: list[Finding] = []
-    for position, record in enumerate(artifact.records if len(runs) > 1 else ()):
-        for finding, compared in varying(artifact.label, [run.records[position] for run in runs]):
+    for position, (case, record) in enumerate(artifact.results() if len(runs) > 1 else ()):
+        records = [run.records[position] for run in runs]
+        for finding, compared in varying(artifact.label, case, records):
             (flakes if compared else asides).append(finding)
             record.varies += [finding.path] if compared else []
     return flakes, asides

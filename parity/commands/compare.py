@@ -12,10 +12,11 @@ from parity.checks.accepted import folded_warning, known_notes
 from parity.checks.advice import advised
 from parity.checks.agreement import case_ids, check_agreement
 from parity.checks.baseline import set_up_hints
+from parity.checks.outcomes import outcome_notes, uneven_failures
 from parity.model.artifact import Artifact
 from parity.model.findings import Finding
 from parity.model.policy import Policy
-from parity.report.model import Report, Row, Status, by_case, task_line
+from parity.report.model import Report, Row, Status, by_case, status_of, task_line
 from parity.store.artifacts import (
     PARTIAL_SUFFIX,
     Source,
@@ -59,6 +60,7 @@ def compare(options: CompareOptions) -> Report:
     findings = [] if options.allow_different_builds else eligibility.build_findings(sides)
     findings += check_agreement(sides)
     warnings += [*set_up_hints(sides, findings), *folded_warning(sides, findings)]
+    warnings += uneven_failures(sides)
     rows = grid_rows(sides, findings)
     if not findings and all(row.skipped for row in rows):
         raise ParityError("no case ran on two of these sides, so nothing was compared.")
@@ -66,7 +68,7 @@ def compare(options: CompareOptions) -> Report:
     suite = next((artifact.suite for artifact in sides.values() if artifact.suite), "artifacts")
     subject = f"{suite} on {', '.join(sides)}" + f" ({first.caveat})" * bool(first.caveat)
     report = Report("compare", subject, list(sides), rows, advised(findings, sides), warnings)
-    report.notes += known_notes(sides)
+    report.notes += [*outcome_notes(sides), *known_notes(sides)]
     report.rerun = task_line("compare", as_words(options))
     if findings:
         _point_at_cases(report, options.suite or suite)
@@ -113,14 +115,15 @@ def _suite_name(wanted: str | None) -> str:
 
 def grid_rows(sides: Mapping[str, Artifact], findings: Sequence[Finding]) -> list[Row]:
     failures = by_case(findings)
-    ran = {s: {r.id for r in a.records if r.outcome != "skipped"} for s, a in sides.items()}
+    own = {side: {r.id: status_of(r) for r in a.records} for side, a in sides.items()}
     rows = []
     for case in case_ids(sides):
-        took_part = [side for side in sides if case in ran[side]]
+        took_part = [side for side in sides if own[side].get(case, "skip") != "skip"]
         blamed = {side for f in failures.get(case, ()) for side in f.sides or took_part}
         compared = took_part if len(took_part) > 1 else []
         statuses: list[Status] = [
-            "FAIL" if side in blamed else "pass" if side in compared else "skip" for side in sides
+            "FAIL" if side in blamed else own[side][case] if side in compared else "skip"
+            for side in sides
         ]
         rows.append(Row(case, statuses))
     return rows

@@ -14,6 +14,7 @@ from parity.checks.accepted import SCOPE, folded_warning, known_notes
 from parity.checks.advice import advised
 from parity.checks.agreement import check_agreement
 from parity.checks.baseline import set_up_hints
+from parity.checks.outcomes import uneven_failures
 from parity.model.artifact import Artifact
 from parity.model.findings import Finding
 from parity.pipeline.destinations import file_name, superseding
@@ -47,6 +48,9 @@ def cross(options: RunOptions) -> Report:
     findings = _in_order(plan, [*own, *_news(check_agreement(sides), own)])
     report = plan.report_on(sides, advised(findings, sides))
     report.warnings += [*set_up_hints(sides, findings), *folded_warning(sides, findings)]
+    report.warnings += uneven_failures(sides)
+    if not findings and all("skip" in row.statuses for row in report.rows):
+        raise ParityError("each case was skipped here or under Wine, so nothing was compared.")
     report.notes += [*known_notes(sides), f"Artifacts: {', '.join(map(shown, paths))}"]
     return report
 

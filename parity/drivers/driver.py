@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from parity.model.artifact import Record
-from parity.model.case import Case, Comparable, fill
+from parity.model.case import Case, Comparable
 from parity.process.child import Child
 from parity.process.launch import Finished
 
@@ -24,11 +24,11 @@ class Driver:
         """Slow imports, so that they are done before the case's clock starts."""
 
     def sends_input(self, case: Case) -> bool:
-        return case.stdin is not None
+        return case.stdin is not None or bool(case.stdin_file)
 
-    def talk(self, child: Child, case: Case, values: Mapping[str, str]) -> Finished:
+    def talk(self, child: Child, case: Case, values: Mapping[str, str], stdin: bytes) -> Finished:
         """`values` fills placeholders."""
-        return child.run_to_end(fill(case.stdin or "", values).encode())
+        return child.run_to_end(stdin)
 
     def explain_exit(self, record: Record) -> str:
         """What an unexpected exit code means, to follow the finding."""

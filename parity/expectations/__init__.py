@@ -5,20 +5,22 @@ from typing import Annotated, Any
 from msgspec import UNSET, defstruct
 
 from parity.base.tomlkeys import Keys, doc
+from parity.expectations.calls import Calls
 from parity.expectations.expectation import Expectation
+from parity.expectations.files import Files
 from parity.expectations.json_output import JsonSchema, JsonText, JsonValue
-from parity.expectations.text import Exact, FailureCode, Includes
+from parity.expectations.text import ON_TEXT, FailureCode
+from parity.model.artifact import STREAMS
 from parity.model.case import Case
 
 EXPECTATIONS: tuple[Expectation[Any], ...] = (
     FailureCode(),
-    Exact("stdout"),
-    Includes("stdout"),
-    Exact("stderr"),
-    Includes("stderr"),
+    *(each(stream) for stream in STREAMS for each in ON_TEXT),
     JsonValue(),
     JsonText(),
     JsonSchema(),
+    Files(),
+    Calls(),
 )
 _Expect = defstruct("Expect", [(e.key, e.declared, UNSET) for e in EXPECTATIONS], bases=(Keys,))
 # A case with `expect` spelled out, to check TOML against and to document.

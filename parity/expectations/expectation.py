@@ -16,7 +16,7 @@ class Expectation(ABC, Generic[T]):
     key: str  # as a suite spells it
     declared: Any  # its annotated type, which checks the TOML and fills the reference
     blank: object = None  # the value with which a case takes back one from `[defaults]`
-    subject = "stdout"  # what it reads: a stream, the failure code or files
+    subject = "stdout"  # what it speaks for: a stream or the failure code
     is_whole = False  # it fixes the whole of that
     reads_json = False  # then `compare` holds stdout equal as JSON
 

@@ -31,6 +31,7 @@ class JsonValue(Expectation[Any]):
 
     def check(self, wanted: Any, seen: Observation) -> list[Finding]:
         wanted = wanted if seen.is_strict else map_strings(wanted, fold)
+        wanted = seen.output("stdout").json_in_order(wanted)
         actual = seen.tolerance().toward(wanted, seen.projected_json)
         return unequal(seen, "stdoutJson", wanted, actual)
 

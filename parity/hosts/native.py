@@ -13,6 +13,7 @@ from parity.process.child import LocalTree
 from parity.process.launch import Launch, Tree
 from parity.targets.model import Target
 from parity.targets.runtimes.native import is_windows_program
+from parity.targets.tools import find_executable
 
 _SCRATCH_LENGTH, _SHORTEST_NAME, _USUAL_NAME = 20, 7, 15  # the first is that of /tmp/ and the last
 _LOOKED_FOR_ABOVE = (
@@ -64,6 +65,15 @@ class Host:
     def spellings(self, path: str) -> list[str]:
         """Every way the CLI might print the path. The first is the one it is given."""
         return spellings(path)
+
+    @property
+    def own_python(self) -> str:
+        """An interpreter that runs there, as the CLI's platform names it."""
+        return sys.executable
+
+    def find_program(self, word: str, path: str, cwd: str) -> str | None:
+        """As the CLI's platform would, on that PATH."""
+        return find_executable(os.path.join(cwd, word) if os.path.dirname(word) else word, path)
 
     def caller_environment(self) -> Mapping[str, str]:
         """What the allow-list and `pass_env` draw from."""

@@ -23,6 +23,10 @@ STREAMS = ("stdout", "stderr")
 
 TargetKind = Literal["command", "checkout", "package", "stand-in"]
 VersionSource = Literal["flag", "package.json", "metadata", "self-reported"]
+_AS_SPELLED = (
+    "stdin", "env", "before", "cwd", "platforms", "chain", "capture", "mcp", "unordered", "command",
+    "setup", "stubs", "path", "requires", "xfail",
+)  # fmt: skip
 # The first six are always there; the rest only where a case uses them.
 ENTRY_KEYS = {
     "id": "id",
@@ -33,9 +37,12 @@ ENTRY_KEYS = {
     "expect": "expected",
     "native_paths": "nativePaths",
     "per_platform": "perPlatform",
-} | {key: key for key in ("stdin", "env", "before", "cwd", "platforms", "chain", "capture", "mcp")}
+    "stdin_file": "stdinFile",
+    "merge_streams": "mergeStreams",
+} | {key: key for key in _AS_SPELLED}
 _FROM_ENTRY = {spelled: key for key, spelled in ENTRY_KEYS.items()}
 _ALWAYS = tuple(ENTRY_KEYS)[:6]
+_TABLES = ("mcp", "capture", "stubs")
 _VIEW_KEYS = ("json", "projection")
 _BLANK = Case("")
 
@@ -50,7 +57,7 @@ class Data(Part):
     text: str | None = None
     base64: str | None = None
     # Of a file that has no content to hold, or whose text is its link's target or its digest.
-    kind: Literal["link", "digest", "deleted", "unchanged"] | None = None
+    kind: Literal["link", "digest", "deleted", "unchanged", "folder"] | None = None
     modes: list[str] | None = None  # executable, private; None where they are not recorded
 
     @classmethod
@@ -75,6 +82,9 @@ class Raw(Part):
     files: dict[str, Data] | None = None
     problems: list[str] = []  # such as a failed `before`
     folders: list[str] = []  # names that hold a blank or the like, and so do not end a path
+    sought: dict[str, dict[str, Data]] = {}  # what each path of `expect.files` names
+    calls: dict[str, list[list[str]]] = {}  # the arguments that each stub got
+    variables: dict[str, str] = {}  # that earlier steps captured, where an expectation uses them
 
     @property
     def could_be_folded(self) -> bool:
@@ -110,6 +120,9 @@ class Record(Part, kw_only=True):
     shape: Shape | None = None
     problems: list[str] = []  # why the record cannot be trusted, whatever the other side has
     cause: ProblemKind | None = None  # the kind of the run's first problem
+    skip_reason: str | None = None  # unless it is `platforms`
+    expected_failure: str | None = None  # the `xfail` reason, if it did fail
+    wildcards: dict[str, str] = {}  # the sections of its shared golden that have any
     notes: list[str] = []
     hints: list[str] = []  # how our own set-up could be the cause of a finding
     noise: dict[str, list[str]] = {}
@@ -121,6 +134,11 @@ class Record(Part, kw_only=True):
     fixture_digest: str | None = None
     input_digest: str | None = None  # of all that the command was given
     raw: Raw | None = None
+
+    @property
+    def stands_aside(self) -> bool:
+        """It has no result to hold against another."""
+        return self.outcome == "skipped" or self.expected_failure is not None
 
     def normalized(self, stream: str) -> str:
         return self.stdout_normalized if stream == "stdout" else self.stderr_normalized
@@ -257,7 +275,7 @@ def entry_of(case: Case) -> dict[str, Any]:
         if (value := getattr(case, key)) != getattr(_BLANK, key) or key in _ALWAYS
     }
     entry["expected"] = {_camel(key): value for key, value in case.expect.items()}
-    return entry | ({"mcp": to_builtins(case.mcp)} if case.mcp else {})
+    return entry | {key: to_builtins(entry[key]) for key in _TABLES if key in entry}
 
 
 def view_of(case: Case) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from parity.base.jsontext import map_strings, strings_in
 from parity.base.tomlkeys import Keys, doc
@@ -16,6 +16,8 @@ Family = Literal["linux", "macos", "windows"]
 _FIELD_NAMES = {"stdout_json": "stdoutJson"}
 McpMethod = Literal["tools/list", "resources/list", "resources/templates/list", "prompts/list"]
 VERSION = "<VERSION>"
+NONZERO: Final = "nonzero"
+ExitCode = int | Literal["nonzero"]
 # The private folders of a sandbox, by placeholder.
 SANDBOX_FOLDERS = {
     "<TMPDIR>": "work",
@@ -27,6 +29,7 @@ SANDBOX_FOLDERS = {
 }
 VARIABLE = re.compile(r"<var:([\w-]+)>")
 _ANY = re.compile(r"<(?:[A-Z]+|var:[\w-]+)>")
+_ANY_OR_ESCAPED = re.compile(r"<(literal:)?((?:[A-Z]+|var:[\w-]+)>)")
 
 
 class McpRequest(Keys, frozen=True):
@@ -46,18 +49,43 @@ class Sweep(Keys, frozen=True):
     rate: Annotated[float, doc("Most runs started in a second; 0 for no bound.", ge=0)] = 0
 
 
+class Stub(Keys, frozen=True):
+    stdout: Annotated[str, doc("What it prints.")] = ""
+    stderr: Annotated[str, doc("What it prints as an error.")] = ""
+    exit_code: Annotated[int, doc("Its exit code.", ge=0, le=255)] = 0
+    reads_stdin: Annotated[bool, doc("It first reads its input to the end.")] = False
+
+
+class TextCapture(Keys, frozen=True):
+    pattern: Annotated[str, doc("Regex; the value is its first group, or else the match.")]
+    stream: Annotated[Literal["stdout", "stderr"], doc("Where to search.")] = "stdout"
+
+
 class Case(Keys, frozen=True):
     id: Annotated[str, doc("Letters, digits, `.`, `_` and `-`; also a file name.")]
     args: Annotated[list[str], doc("The CLI's arguments.")] = []
-    exit_code: Annotated[int | None, doc("Else what the golden says, else 0.")] = None
+    exit_code: Annotated[ExitCode | None, doc("Else what the golden says, else 0.")] = None
     fixture: Annotated[str, doc("`none`, `empty`, or a folder in `fixtures/`.")] = "none"
-    files: Annotated[dict[str, str], doc("Text files to write into the sandbox first.")] = {}
+    files: Annotated[dict[str, str], doc("Text files, and folders as `NAME/`, to make first.")] = {}
     shape_parity: Annotated[bool, doc("Count CRLFs and backslashes, and compare them.")] = False
     comparable: Annotated[list[Comparable] | None, doc("What `compare` holds equal.")] = None
     expect: Annotated[dict[str, Any], doc("The baseline: a value for each expectation.")] = {}
     json: Annotated[JsonMode, doc("How stdout holds its JSON.")] = "document"
     projection: Annotated[str, doc("The `[projections]` entry for its JSON.")] = ""
     stdin: Annotated[str | None, doc("Text for standard input; else there is none.")] = None
+    stdin_file: Annotated[str, doc("A file in the sandbox, whose bytes are the input.")] = ""
+    merge_streams: Annotated[bool, doc("Send stderr into stdout, in order.")] = False
+    unordered: Annotated[
+        list[str], doc("Streams whose lines, and JSONPaths whose arrays, are in any order.")
+    ] = []
+    command: Annotated[list[str], doc("Another program to run, in place of the CLI.")] = []
+    setup: Annotated[list[list[str]], doc("Other programs to run, ahead of `before`.")] = []
+    stubs: Annotated[dict[str, Stub], doc("Programs to put on PATH, by name.")] = {}
+    path: Annotated[list[str], doc("Folders to put in front of PATH.")] = []
+    requires: Annotated[list[str], doc("Programs without which it is skipped.")] = []
+    xfail: Annotated[
+        str | list[Family], doc("Why its baseline must fail for now, or on which platforms.")
+    ] = ""
     env: Annotated[dict[str, str], doc("Variables to set.")] = {}
     pass_env: Annotated[list[str], doc("Variables to pass on from the caller.")] = []
     secret_env: Annotated[list[str], doc("Variables to pass on and mask in all output.")] = []
@@ -80,7 +108,9 @@ class Case(Keys, frozen=True):
         dict[Family, dict[str, Any]], doc("Case keys for one platform only.")
     ] = {}
     chain: Annotated[str, doc("Cases of one chain run in order, in one sandbox.")] = ""
-    capture: Annotated[dict[str, str], doc("Variables for later steps, by JSONPath.")] = {}
+    capture: Annotated[
+        dict[str, str | TextCapture], doc("Variables for later steps, by JSONPath or regex.")
+    ] = {}
     live: Annotated[bool, doc("It reaches the network, so only `drift` runs it.")] = False
     stable: Annotated[bool, doc("`drift --compare` also holds its values equal.")] = False
     new_only: Annotated[bool, doc("`drift --compare` skips the old build.")] = False
@@ -92,6 +122,22 @@ class Case(Keys, frozen=True):
         """The fields of a record's `comparable`."""
         fields = [_FIELD_NAMES.get(name, name) for name in dict.fromkeys(self.comparable or ())]
         return fields + ["files"] * bool(self.pin_files)
+
+    @property
+    def unordered_arrays(self) -> list[str]:
+        return [path for path in self.unordered if path.startswith("$")]
+
+    def accepts_exit(self, code: int | None) -> bool:
+        return bool(code) if self.exit_code == NONZERO else code == (self.exit_code or 0)
+
+    def as_expected(self, code: int | None) -> ExitCode | None:
+        """The code, or the word that the case has for it."""
+        return NONZERO if code and self.exit_code == NONZERO else code
+
+    def reason_to_fail_on(self, family: str) -> str:
+        if isinstance(self.xfail, str):
+            return self.xfail
+        return f"xfail lists {family}" * (family in self.xfail)
 
     def runs_on(self, family: str) -> bool:
         return not self.platforms or family in self.platforms
@@ -108,6 +154,15 @@ def fill(text: str, values: Mapping[str, str]) -> str:
 
 def fill_all(value: Any, values: Mapping[str, str]) -> Any:
     return map_strings(value, lambda text: fill(text, values)) if values else value
+
+
+def expand(value: Any, values: Mapping[str, str]) -> Any:
+    """The last filling, in which `<literal:DATA>` also becomes the text `<DATA>`."""
+
+    def filled(found: re.Match[str]) -> str:
+        return f"<{found[2]}" if found[1] else values.get(found[0], found[0])
+
+    return map_strings(value, lambda t: _ANY_OR_ESCAPED.sub(filled, t) if "<" in t else t)
 
 
 def used_in(value: Any) -> list[str]:
@@ -128,7 +183,7 @@ def sandbox_groups(cases: Sequence[Case]) -> list[list[Case]]:
 
 
 def path_problems(key: str, path: str) -> Iterator[str]:
-    head, *rest = parts = path.split("/")
+    head, *rest = parts = VARIABLE.sub("var", path).split("/")
     outside = not head or (head.startswith("<") and (head not in SANDBOX_FOLDERS or not rest))
     if outside or ".." in parts or "\\" in path or ":" in VARIABLE.sub("", path):
         yield f"{key}: {path!r} is not inside the sandbox. Write it as 'a/b' or '<HOME>/a'."

@@ -1,6 +1,7 @@
 """A short diff of two texts, in time linear in their size."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec import Struct
 
@@ -59,6 +60,14 @@ def text_diff(left_name: str, left: str, right_name: str, right: str) -> Diff:
     if len(lines) > _SHOWN_LINES or old_cut or new_cut:
         lines = [*lines[:_SHOWN_LINES], "@ later lines are not shown"]
     return Diff(left_name, right_name, tuple(lines))
+
+
+def whole_diff(left: str, right: str) -> Iterator[str]:
+    """With nothing cut, for a change that someone is to accept."""
+    from difflib import unified_diff
+
+    lines = unified_diff(left.split("\n")[:-1], right.split("\n")[:-1], lineterm="")
+    return (line[0] + visible_line(line[1:]) for line in islice(lines, 2, None))
 
 
 def _window(text: str, start: int) -> tuple[list[str], bool]:

@@ -3,16 +3,17 @@
 import hashlib
 import re
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from msgspec.structs import replace
 
-from parity.base.jsontext import JsonError, strings_in
+from parity.base.jsontext import JsonError, map_strings, strings_in
 from parity.base.regexes import Regex
 from parity.model.artifact import STREAMS, Artifact, Failure, Record, Shape
-from parity.model.case import Case
+from parity.model.case import VARIABLE, Case, fill_all
 from parity.model.policy import ErrorRule
+from parity.model.wildcards import IN_GOLDENS, IN_SUITES
 from parity.observe.documents import find_documents, find_json, project
 from parity.observe.output import Output, decode
 from parity.observe.paths import PathNames
@@ -45,8 +46,49 @@ class Observation:
         return self._outputs[stream]
 
     def read(self, data: bytes, stream: str, codec: str | None = None) -> Output:
+        return self._of_text(decode(data, codec), stream)
+
+    def _of_text(self, text: str, stream: str) -> Output:
         tolerance = self.tolerance(stream=stream != "file")
-        return Output(decode(data, codec), stream, self.case, self._policy, self._paths, tolerance)
+        return Output(text, stream, self.case, self._policy, self._paths, tolerance)
+
+    def filled(self, wanted: Any) -> Any:
+        """With the values that earlier steps captured, as this output would show them."""
+        variables = self.raw.variables.items()
+        return fill_all(wanted, {n: self._of_text(v, "file").folded for n, v in variables})
+
+    def _unfilled(self, value: Any) -> Any:
+        """With a captured value as its variable again, where an expectation has it so."""
+        lines = (line for text in strings_in(self.case.expect) for line in text.split("\n"))
+        pairs = [(self.filled(line), line) for line in lines if VARIABLE.search(line)]
+        return map_strings(value, lambda text: reduce(lambda t, p: t.replace(*p), pairs, text))
+
+    def pattern_for(self, stream: str, name: str = "") -> str | None:
+        """The case's pattern for a whole stream, or for the file of that name."""
+        pattern = self.case.expect.get(f"{stream}_like")
+        for path, keys in self.case.expect.get("files", {}).items() if name else ():
+            pattern = (
+                keys.get("like", pattern) if name in self.raw.sought.get(path, ()) else pattern
+            )
+        return None if pattern is None else str(self.filled(pattern))
+
+    def _masked(self, output: Output, stream: str, name: str = "") -> Output:
+        """Without what the wildcards of its golden match."""
+        if (pattern := self._given.wildcards.get(f"file {name}" if name else stream)) is None:
+            return output
+        shown = output.quiet(IN_GOLDENS, pattern, output.exact())
+        return self._of_text("\n".join(line for line, _ in shown), stream)
+
+    def _compared_text(self, output: Output, stream: str, name: str = "") -> str:
+        """What a wildcard matches is not compared. All the rest is."""
+        if (pattern := self.pattern_for(stream, name)) is not None:
+            _, trimmed, whole = output.like(pattern)
+            return whole if self.is_strict else trimmed
+        output = self._masked(output, stream, name)
+        return output.folded if self.is_strict else output.normalized()
+
+    def has_wildcards(self, stream: str) -> bool:
+        return stream in self._given.wildcards or self.pattern_for(stream) is not None
 
     def tolerance(self, *, stream: bool = False) -> Tolerance:
         return Tolerance.of(self._artifact, self.case, stream=stream)
@@ -78,20 +120,42 @@ class Observation:
     def file_texts(self) -> dict[str, str]:
         """As they are compared."""
         return {
-            name: f if isinstance(f, str) else f.folded if self.is_strict else f.normalized()
+            name: f if isinstance(f, str) else self._compared_text(f, "file", name)
             for name, f in self.files().items()
         }
 
     @cached_property
     def projected_json(self) -> Any:
-        value, name = self.output("stdout").json(), self.case.projection
-        return project(value, name, self._policy.projections) if name else value
+        return self._projected(self.output("stdout"))
+
+    @property
+    def compared_json(self) -> Any:
+        output, pattern = self.output("stdout"), self.pattern_for("stdout")
+        whole = self.projected_json  # output that is no JSON is a finding, whatever is masked
+        if pattern is not None:
+            masked = output.like(pattern)[1].replace(IN_SUITES.word, IN_GOLDENS.word)
+            output = self._of_text(masked, "stdout")
+        elif "stdout" in self._given.wildcards:
+            output = self._masked(output, "stdout")
+        else:
+            return whole
+        try:
+            return self._projected(output)
+        except JsonError:  # a wildcard stands for more than a value
+            return output.normalized()
+
+    def _projected(self, output: Output) -> Any:
+        value, name = output.json(), self.case.projection
+        return output.json_in_order(
+            project(value, name, self._policy.projections) if name else value
+        )
 
     @cached_property
     def failure(self) -> Failure | None:
         if (rule := self._policy.errors) is None:
             return None
-        for stream in ("stderr", "stdout") if rule.stream == "either" else (rule.stream,):
+        looks_at_both = rule.stream == "either" or self.case.merge_streams
+        for stream in ("stderr", "stdout") if looks_at_both else (rule.stream,):
             if failure := _read_failure(rule, self.output(stream), self._policy.json_depth):
                 return failure
         if rule.fallback and self._given.exit_code:
@@ -134,7 +198,8 @@ class Observation:
                 seen.problems.append(f"{unmade}: the output has no error code")
                 continue
             try:
-                seen.comparable[field] = self._comparable(field, seen)
+                value = self._comparable(field, seen)
+                seen.comparable[field] = self._unfilled(value) if self.raw.variables else value
             except JsonError as error:
                 seen.problems.append(f"{unmade}: stdout {error}")
         strict_endings = self.is_strict and not self._policy.shape.native_newlines
@@ -144,12 +209,14 @@ class Observation:
 
     def _comparable(self, field: str, seen: Record) -> Any:
         if field == "stdoutJson":
-            return self.projected_json
+            return self.compared_json
         if field == "failure":
             return {"code": seen.failure and seen.failure.code}
         if field == "files":
             return self.file_texts()
-        return self.output(field).folded if self.is_strict else seen.normalized(field)
+        if not (self.is_strict or self.has_wildcards(field)):
+            return seen.normalized(field)
+        return self._compared_text(self.output(field), field)
 
 
 def _read_failure(rule: ErrorRule, output: Output, max_depth: int) -> Failure | None:

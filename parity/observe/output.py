@@ -5,17 +5,19 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from parity.base.files import codec_of
 from parity.base.jsontext import JsonError, map_strings
 from parity.base.regexes import Regex
 from parity.base.secrets import MASK
-from parity.model.artifact import Counts
+from parity.model.artifact import STREAMS, Counts
 from parity.model.case import Case
 from parity.model.policy import NoiseRule, Policy, Redaction
+from parity.model.wildcards import IN_GOLDENS, IN_SUITES, Shown, Wildcards
 from parity.observe.documents import find_documents, redact_json
+from parity.observe.order import sort_key, sorted_arrays, sorted_lines, with_sorted_arrays
 from parity.observe.paths import PathNames, drop_exe
 from parity.observe.tolerance import Tolerance, unix_newlines
 
@@ -30,7 +32,7 @@ _NODE_WARNING = re.compile(
     r"to show where the warning was created\)\r?(?:\n|\Z))?",
     re.MULTILINE,
 )
-_STRING_OR_MASK = re.compile(rf'"(?:[^"\\\n]|\\.)*+"|((?<![\d.])-?[\d.]*+{MASK}[\d.]*)')
+_STRING_OR_MASK = re.compile(rf'"(?:[^"\\\n]|\\.)*+"|((?<![\d.])-?[\d.]*+(?:{MASK}|⟦\.\.⟧)[\d.]*)')
 _NO_TOLERANCE = Tolerance()
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -55,14 +57,16 @@ def _as_surrogates(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_WIDE, _as_surrogates)
 
 
-def strip_noise(text: str, stream: str, rules: Sequence[NoiseRule]) -> tuple[str, list[str]]:
+def strip_noise(
+    text: str, streams: Sequence[str], rules: Sequence[NoiseRule]
+) -> tuple[str, list[str]]:
     """The text without its noise, and each line that went."""
     stripped: list[str] = []
-    if stream == "stderr" and "(node:" in text:
+    if "stderr" in streams and "(node:" in text:
         for warning in _NODE_WARNING.findall(text):
             stripped += _LINE.findall(warning)
         text = _NODE_WARNING.sub("", text)
-    own = (rule for rule in rules if rule.stream in (stream, "either"))
+    own = (rule for rule in rules if rule.stream in (*streams, "either"))
     size = len(text) + 5 * text.count("\n") if rules else 0  # each line costs a call
     if patterns := [Regex("noise.pattern", rule.pattern, size) for rule in own]:
         kept: list[str] = []
@@ -97,8 +101,11 @@ class Output:
         tolerance: Tolerance = _NO_TOLERANCE,
     ) -> None:
         self.tolerance, self._strict = tolerance, policy.strict
-        self.text, self.noise = strip_noise(text, stream, policy.noise if stream != "file" else ())
-        self._rules, self._paths = _rules_for(policy.redact, case.id, stream), paths
+        streams = STREAMS if case.merge_streams and stream == "stdout" else (stream,)
+        self.text, self.noise = strip_noise(text, streams, policy.noise if stream != "file" else ())
+        self._rules, self._paths = _rules_for(policy.redact, case.id, streams), paths
+        self.is_unordered = stream in case.unordered and stream != "file"
+        self._arrays = case.unordered_arrays if stream == "stdout" else []
         self._json_mode = case.json if stream == "stdout" else "document"
         self._json_depth = policy.json_depth
 
@@ -110,7 +117,25 @@ class Output:
         """The text with only known folders and declared redactions replaced."""
         if self._strict:
             return self.folded
-        return _redact_patterns(self._paths.replace(self._json_redacted()), self._rules)
+        text = _redact_patterns(self._paths.replace(self._json_arranged()), self._rules)
+        return self.in_order(text)
+
+    def in_order(self, text: str) -> str:
+        return sorted_lines(text, self._plainest) if self.is_unordered else text
+
+    def json_in_order(self, value: Any) -> Any:
+        """Of what `json` gives, or of what it is expected to."""
+        if self._json_mode == "lines" and isinstance(value, list):
+            documents = [self._document_in_order(document) for document in value]
+            key = partial(sort_key, spelling=self._plainest)
+            return sorted(documents, key=key) if self.is_unordered else documents
+        return self._document_in_order(value)
+
+    def _document_in_order(self, value: Any) -> Any:
+        return sorted_arrays(value, self._arrays, self._plainest) if self._arrays else value
+
+    def _plainest(self, text: str) -> str:
+        return fold(self.tolerance.fold(text))
 
     def spelled(self, text: str) -> str:
         """With the line endings and separators that `folded` would have."""
@@ -119,21 +144,57 @@ class Output:
         return fold(text)
 
     @cached_property
+    def as_printed(self) -> str:
+        """As `folded`, with its lines in the order in which they came."""
+        text = self._json_arranged()
+        return self._neutral(self.spelled(text) if self._strict else text, self._rules)
+
+    @cached_property
     def folded(self) -> str:
         """The normalized text before any blank space is trimmed."""
-        text = self._json_redacted()
-        return self._neutral(self.spelled(text) if self._strict else text, self._rules)
+        return self.in_order(self.as_printed)
+
+    @property
+    def unredacted(self) -> str:
+        """With known folders replaced, and nothing hidden or folded."""
+        return self._paths.replace(self.text) + "".join(f"\n{line}" for line in self.noise)
 
     def normalized(self) -> str:
         return trim_lines(self.folded).strip(" \t\n")
 
     def includes(self, part: str) -> bool:
         """Untrimmed too, so that a text may start or end in the blank space that was printed."""
-        pair = self.spelled(part), self.folded
+        pair = self.spelled(part), self.as_printed
         return any(
             wanted in text or trim_lines(wanted) in trim_lines(text)
             for wanted, text in (pair, map(self.tolerance.fold, pair))
         )
+
+    def quiet(self, marks: Wildcards, pattern: str, text: str) -> Shown:
+        """Lines of this output's text, spelled as the pattern has them where they match it."""
+        shown = partial(marks.shown, unordered=self.is_unordered)
+        if not any(self.tolerance):
+            return shown(pattern, text)
+        wanted, lines = self.tolerance.fold(pattern), pattern.split("\n")
+        if [line for line, _ in shown(wanted, self.tolerance.fold(text))] == wanted.split("\n"):
+            return [(line, None) for line in lines]
+        return shown(pattern, self.tolerance.toward(pattern, text))
+
+    def like(self, pattern: str) -> tuple[str, str, str]:
+        """The pattern and the text, equal if they match; and that text with its blanks kept."""
+        wanted, text = self.spelled(pattern), self.folded
+        if self.is_unordered:  # any line may come first, so none loses its indent
+            wanted, text = (re.sub(r"(?m)^[ \t]*(\n|\Z)", "", each) for each in (wanted, text))
+        margin = "\n" if self.is_unordered else " \t\n"
+        wanted, body = trim_lines(wanted).rstrip(" \t\n").lstrip(margin), text.lstrip(margin)
+        lead, lines = text[: len(text) - len(body)], body.rstrip(" \t\n").split("\n")
+        shown = self.quiet(IN_SUITES, wanted, "\n".join(line.rstrip(" \t") for line in lines))
+        blanks = [line[len(line.rstrip(" \t")) :] for line in lines]
+        kept = "\n".join(
+            line + ("" if n is None else "".join(blanks[n : n + 1])) for line, n in shown
+        )
+        tail = body[len(body.rstrip(" \t\n")) :]
+        return wanted, "\n".join(line for line, _ in shown), lead + kept + tail
 
     def json(self, *, redacted: bool = True, mode: str = "") -> Any:
         """Parsed first and normalized inside its strings, so that escapes survive."""
@@ -156,6 +217,18 @@ class Output:
             return _redact_patterns(text, rules)
         return _redact_patterns(text.replace("\r\n", "\n"), rules).replace("\\", "/")
 
+    def _json_arranged(self) -> str:
+        text = self._json_redacted()
+        if not self._arrays:
+            return text
+        read = partial(find_documents, mode=self._json_mode, max_depth=self._json_depth)
+        try:
+            return with_sorted_arrays(
+                text, read, self._arrays, lambda s: self._plainest(self._neutral(s, self._rules))
+            )
+        except JsonError:  # whatever reads it as JSON says so
+            return text
+
     def _json_redacted(self) -> str:
         if any(rule.json_path for rule in self._rules):
             text = _masks_as(self.text, json.dumps)
@@ -168,11 +241,11 @@ class Output:
         return self.text
 
 
-def _rules_for(rules: Sequence[Redaction], case_id: str, stream: str) -> list[Redaction]:
+def _rules_for(rules: Sequence[Redaction], case_id: str, streams: Sequence[str]) -> list[Redaction]:
     return [
         rule
         for rule in rules
-        if rule.stream in (stream, "either")
+        if rule.stream in (*streams, "either")
         and (not rule.cases or any(fnmatchcase(case_id, glob) for glob in rule.cases))
     ]
 
@@ -186,7 +259,7 @@ def _redact_patterns(text: str, rules: Sequence[Redaction]) -> str:
 
 
 def _masks_as(text: str, value: Callable[[str], str]) -> str:
-    """A secret that was a bare JSON number leaves a mask, which is no JSON value."""
-    if "<SECRET:" not in text:
+    """A bare JSON number that was a secret, or under a wildcard, leaves what is no JSON value."""
+    if "<SECRET:" not in text and IN_GOLDENS.word not in text:
         return text
     return _STRING_OR_MASK.sub(lambda found: value(found[1]) if found[1] else found[0], text)

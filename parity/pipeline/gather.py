@@ -25,7 +25,8 @@ from parity.observe.output import decode
 from parity.pipeline.judge import judge, settle
 from parity.pipeline.plan import Plan
 from parity.run.inputs import inputs_of
-from parity.run.runner import Runner, masked, open_runner
+from parity.run.masking import masked
+from parity.run.runner import Runner, open_runner
 from parity.run.schedule import default_jobs, run_cases
 from parity.store.artifacts import project_state
 from parity.targets.model import Target
@@ -168,6 +169,9 @@ def _run_cases(plan: Plan, runs: Sequence[_Run]) -> list[dict[str, Record]]:
 
 def _require_a_run(plan: Plan, header: Artifact, records: Sequence[Record]) -> None:
     tried = [record for record in records if record.outcome != "skipped"]
+    if not tried and (reasons := {record.skip_reason for record in records} - {None}):
+        why = "; ".join(sorted(map(str, reasons)))
+        raise ParityError(f"every selected case was skipped on {header.label}: {why}.")
     if not tried and records and not plan.selection.shard:
         raise ParityError(f"every selected case is for other platforms than {header.label}.")
     if tried and all(record.cause == "program" for record in tried):

@@ -10,10 +10,11 @@ from parity.base.errors import ParityError
 from parity.base.files import codec_of
 from parity.base.secrets import SECRETS
 from parity.checks.baseline import check_case
+from parity.checks.outcomes import allowing_for_xfail
 from parity.drivers import driver_for
 from parity.expectations import stated
 from parity.model.artifact import STREAMS, Artifact, Record, as_recorded
-from parity.model.case import VERSION, Case, Comparable, fill_all
+from parity.model.case import VERSION, Case, Comparable, expand
 from parity.observe.observation import Observation
 from parity.store.artifacts import check_size
 from parity.store.goldens import Goldens
@@ -54,12 +55,14 @@ def _expect(suite: Suite, case: Case) -> dict[str, Any]:
 
 
 def _default_comparable(suite: Suite, case: Case) -> list[Comparable]:
-    also: list[Comparable] = ["stderr"] if suite.file.strict and not case.exit_code else []
+    has_both = suite.file.strict and not (case.exit_code or case.merge_streams)
+    also: list[Comparable] = ["stderr"] if has_both else []
     if fixed := driver_for(case).default_comparable:
         return fixed + also
     if case.exit_code:
-        return ["failure" if suite.policy.errors else "stderr"]
-    is_json = case.projection or any(expectation.reads_json for expectation, _ in stated(case))
+        return ["failure" if suite.policy.errors else "stdout" if case.merge_streams else "stderr"]
+    reads_json = (expectation.reads_json for expectation, _ in stated(case))
+    is_json = case.projection or case.unordered_arrays or any(reads_json)
     return ["stdout_json" if is_json else "stdout", *also]
 
 
@@ -71,13 +74,16 @@ def judge(
     values = {VERSION: version} if version else {}
     artifact = replace(header, policy=suite.policy, sequence=[], records=[])
     artifact.baseline = []
+    goldens = Goldens(suite, header.platform) if suite.golden_folder.is_dir() else None
     for case in settled:
-        recorded = as_recorded(case, lambda value: SECRETS.in_json(fill_all(value, values)))
+        recorded = as_recorded(case, lambda value: SECRETS.in_json(expand(value, values)))
         _require_room(records[case.id], recorded)
-        seen = Observation(artifact, recorded, records[case.id])
+        wildcards = goldens.wildcards(case) if goldens else {}
+        record = replace(records[case.id], wildcards=wildcards, expected_failure=None)
+        seen = Observation(artifact, recorded, record)
         artifact.sequence.append(recorded)
         artifact.records.append(seen.record)
-        artifact.baseline += check_case(artifact, seen)
+        artifact.baseline += allowing_for_xfail(artifact, seen, check_case(artifact, seen))
     return artifact
 
 

@@ -15,10 +15,11 @@ from parity.base.flags import as_words
 from parity.base.secrets import SECRETS
 from parity.checks.advice import advised
 from parity.checks.baseline import set_up_hints
+from parity.checks.outcomes import outcome_notes
 from parity.model.artifact import Artifact, Selection, Shard
 from parity.model.case import Case, sandbox_groups
 from parity.model.findings import Finding
-from parity.report.model import Report, Row, Status, Table, task_line
+from parity.report.model import Report, Row, Status, Table, status_of, task_line
 from parity.suite.load import load_suite
 from parity.suite.model import Suite
 from parity.suite.project import Project, find_project, locate_suite
@@ -79,8 +80,7 @@ class Plan:
         for records in zip(*(artifact.records for artifact in sides.values()), strict=True):
             case, statuses = records[0].id, list[Status]()
             for side, record in zip(sides, records, strict=True):
-                status: Status = "skip" if record.outcome == "skipped" else "pass"
-                statuses.append("FAIL" if (case, side) in failed else status)
+                statuses.append("FAIL" if (case, side) in failed else status_of(record))
                 where = f" on {side}" * (len(sides) > 1)
                 report.warnings += [f"{case}{where} {note}" for note in record.notes]
             origin, seconds = (
@@ -91,7 +91,9 @@ class Plan:
         targets = (artifact.target for artifact in sides.values())
         for version in {t.version for t in targets if t and t.version_source == "self-reported"}:
             report.notes.append(f"<VERSION> is {version}, as the CLI itself reports it.")
-        report.notes += self.notes
+        if all(row.skipped for row in report.rows):  # a shard may hold only such cases
+            report.checked, report.unchecked_word = False, "SKIPPED"
+        report.notes += [*outcome_notes(sides), *self.notes]
         report.warnings += self.warnings
         report.source = self.suite.path
         report.rerun = self.rerun(report.failed_cases)
@@ -99,7 +101,12 @@ class Plan:
 
     def dry_run(self) -> Report:
         rows = [
-            [case.id, join(SECRETS.in_json(case.args)), case.fixture, ", ".join(case.groups)]
+            [
+                case.id,
+                join(SECRETS.in_json([*case.command, *case.args])),
+                case.fixture,
+                ", ".join(case.groups),
+            ]
             for case in self.cases
         ]
         table = Table(["case", "arguments", "fixture", "groups"], rows)

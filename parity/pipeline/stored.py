@@ -14,6 +14,7 @@ from parity.store.artifacts import behind_the_tree, read_artifact
 
 # What an artifact without input digests still records of a case's inputs.
 _RECORDED_INPUTS = ("fixture", "stdin", "env", "before", "cwd", "chain", "mcp", "pin_files")
+_LATER_INPUTS = ("stdin_file", "merge_streams", "command", "setup", "stubs", "path")
 
 
 def run_or_read(plan: Plan, path: Path | None) -> Artifact:
@@ -60,6 +61,8 @@ def run_or_read(plan: Plan, path: Path | None) -> Artifact:
 def _holds(case: Case, inputs: Inputs, entry: Case, record: Record, version: str | None) -> bool:
     if record.input_digest:
         return record.input_digest == inputs.digest
+    if any(getattr(case, key) for key in _LATER_INPUTS):
+        return False
     now = SECRETS.in_json(fill_all(case, {VERSION: version} if version else {}))
     return (
         record.args == SECRETS.in_json(case.args)

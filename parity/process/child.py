@@ -40,7 +40,8 @@ class Child:
         self.ending: Ending | None = None
         self.flooded = False
         self._launch, self._tree = launch, start(launch)
-        self._open, self._overdue, self._ended = {0, 1}, False, False
+        self._open = {0} if launch.merges_streams else {0, 1}
+        self._overdue = self._ended = False
         self.started = time.monotonic()
         self._deadline = self.started + launch.timeout
 

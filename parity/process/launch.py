@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from subprocess import DEVNULL, PIPE, Popen
+from subprocess import DEVNULL, PIPE, STDOUT, Popen
 from threading import Event
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -37,6 +37,7 @@ class Launch(NamedTuple):
     max_bytes: int = 2**26
     stop: Event | None = None
     has_input: bool = True  # else standard input is the null device
+    merges_streams: bool = False
     umask: int = -1  # as it is
 
 
@@ -115,6 +116,6 @@ class QueuedTree:
 
 
 def open_piped(command: str | Sequence[str], launch: Launch, **flags: Any) -> "Popen[bytes]":
-    pipes: dict[str, Any] = dict.fromkeys(("stdout", "stderr"), PIPE)
+    pipes: dict[str, Any] = {"stdout": PIPE, "stderr": STDOUT if launch.merges_streams else PIPE}
     pipes["stdin"] = PIPE if launch.has_input else DEVNULL
     return Popen(command, cwd=launch.cwd, env=launch.env, bufsize=0, **pipes, **flags)

@@ -17,9 +17,8 @@ class PosixTree:
     def __init__(self, launch: Launch) -> None:
         with started_in(launch.env.get(MARKER)):
             process = open_piped(launch.argv, launch, start_new_session=True, umask=launch.umask)
-        assert process.stdout and process.stderr
         self._process, self._input = process, process.stdin
-        self._outputs = process.stdout, process.stderr
+        self._outputs = [pipe for pipe in (process.stdout, process.stderr) if pipe]
         self._streams = {pipe.fileno(): stream for stream, pipe in enumerate(self._outputs)}
         self._unsent, self._closing, self._sending = bytearray(), False, Lock()
         self._pause = 0.0001

@@ -48,7 +48,7 @@ class WindowsTree(QueuedTree):
         self._closing = Lock()
         if process.stdin:
             _in_thread(self._feed, process.stdin)
-        pipes = enumerate((process.stdout, process.stderr))
+        pipes = enumerate(filter(None, (process.stdout, process.stderr)))
         _in_thread(self._watch, [_in_thread(self._drain, *p, launch.max_bytes) for p in pipes])
 
     def send(self, data: bytes | None) -> None:

@@ -17,6 +17,7 @@ _STATUS_CLASSES = {
     "HIDDEN": "fail",
     "missed": "warning",
     "skip": "skip",
+    "xfail": "warning",
 }
 
 

@@ -35,6 +35,10 @@ def render_json(report: Report) -> bytes:
     return jsontext.dump(document, indent=True)
 
 
+def _is_open(row: Row) -> bool:
+    return row.skipped or "xfail" in row.statuses
+
+
 def render_junit(report: Report) -> bytes:
     from xml.etree import ElementTree
 
@@ -46,7 +50,7 @@ def render_junit(report: Report) -> bytes:
         "tests": str(len(rows)),
         "failures": str(len(findings)),
         "errors": "0",
-        "skipped": str(sum(row.skipped and row.case not in findings for row in rows)),
+        "skipped": str(sum(_is_open(row) and row.case not in findings for row in rows)),
         "time": f"{sum(row.seconds for row in rows):.3f}",
     }
     root = ElementTree.Element("testsuites", totals)
@@ -59,8 +63,9 @@ def render_junit(report: Report) -> bytes:
         if failures := findings.get(row.case):
             element = ElementTree.SubElement(case, "failure", message=visible(failures[0].message))
             element.text = "\n".join(line for f in failures for line in finding_lines(f))
-        elif row.skipped:
-            ElementTree.SubElement(case, "skipped")
+        elif _is_open(row):
+            why = {"message": "failed as expected"} if "xfail" in row.statuses else {}
+            ElementTree.SubElement(case, "skipped", why)
     remarks = [*(f"warning: {text}" for text in report.warnings), *report.notes]
     ElementTree.SubElement(suite, "system-out").text = "\n".join(map(visible, remarks))
     ElementTree.indent(root)

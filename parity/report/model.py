@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple
 from parity.base.commandline import join
 from parity.base.display import count
 from parity.base.secrets import SECRETS
+from parity.model.artifact import Record
 from parity.model.findings import Finding
 
-Status = Literal["pass", "FAIL", "skip"]
+Status = Literal["pass", "FAIL", "skip", "xfail"]
 SESSION_VARIABLE = "PARITY_SESSION"  # a session's name, with TASK in place of the task's
 
 
@@ -67,9 +68,11 @@ class Report:
         failed = set(self.failed_cases)
         rows = [row for row in self.rows if not row.skipped or row.case in failed]
         parts = []
+        expected = sum("xfail" in row.statuses and row.case not in failed for row in rows)
         if self.rows:
-            held = sum(row.case not in failed for row in rows)
+            held = sum(row.case not in failed for row in rows) - expected
             parts.append(f"{held:,} of {count(len(rows), self.unit)} held")
+        parts += [f"{expected:,} failed as expected"] if expected else []
         if skipped := len(self.rows) - len(rows):
             parts.append(f"{skipped:,} skipped")
         for items, noun in (self.findings, "finding"), (self.warnings, "warning"):
@@ -85,6 +88,11 @@ class Report:
             failed = set(self.failed_cases)
             rows = [row for row in rows if row.case in failed][:most_rows]
         return Table([self.unit, *self.columns], [[row.case, *row.statuses] for row in rows])
+
+
+def status_of(record: Record) -> Status:
+    """Of a case that has no finding."""
+    return "skip" if record.outcome == "skipped" else "xfail" if record.stands_aside else "pass"
 
 
 def by_case(findings: Iterable[Finding]) -> dict[str, list[Finding]]:

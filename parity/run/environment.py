@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from parity.model.case import Case, fill
+from parity.model.case import Case, expand
 from parity.process.launch import MARKER
+from parity.run.stubs import FOLDER
 from parity.targets.model import CODE_PATHS, Target
 
 # What a program needs in order to start. Colour, width, locale and time zone are left out.
@@ -48,13 +49,25 @@ class Environments:
         """`values` has what each placeholder stands for."""
         passed = self._folded(dict.fromkeys((*case.pass_env, *case.secret_env), ""))
         home = values["<HOME>"]
-        return (
+        variables = (
             self._base
             | ({"HOMEDRIVE": home[:2], "HOMEPATH": home[2:]} if self._only_windows else {})
             | {name: values[placeholder] for name, placeholder in self._private.items()}
             | {name: self._caller[name] for name in passed if name in self._caller}
-            | self._folded({name: fill(value, values) for name, value in self._declared(case)})
+            | self._folded({name: expand(value, values) for name, value in self._declared(case)})
         )
+        if case.path or case.stubs:
+            stubs = [f"<SANDBOX>/{FOLDER}"] * bool(case.stubs)
+            folders = (self._folder(each, values) for each in (*stubs, *case.path))
+            separator = ";" if self._windows else ":"
+            variables["PATH"] = separator.join(filter(None, [*folders, variables["PATH"]]))
+        return variables
+
+    def _folder(self, declared: str, values: Mapping[str, str]) -> str:
+        """A relative one is in the working folder."""
+        is_whole = re.match(r"[</\\]|[A-Za-z]:", declared)
+        folder: str = expand(declared if is_whole else f"<TMPDIR>/{declared}", values)
+        return folder.replace("/", "\\") if self._windows else folder
 
     def _declared(self, case: Case) -> Iterator[tuple[str, str]]:
         for name, value in case.env.items():

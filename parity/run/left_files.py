@@ -32,6 +32,7 @@ class LeftFiles:
     def __init__(self, sandbox: Sandbox, most_bytes: int, *, strict: bool, has_modes: bool) -> None:
         self._sandbox, self._most_bytes = sandbox, most_bytes
         self._strict, self._has_modes = strict, strict and has_modes
+        self._platform_has_modes = has_modes
 
     def pinned(self, globs: Sequence[str] | None = None) -> dict[str, Data]:
         """All of the working folder, or what the globs match."""
@@ -39,6 +40,26 @@ class LeftFiles:
         if sum(map(_size, found.values())) > self._most_bytes:
             raise OSError(0, "together they are larger than limits.stream_bytes")
         return _masked({name: self._read(path) for name, path in found.items()})
+
+    def sought(self, path: str, *, content: bool) -> dict[str, Data]:
+        """What has exactly that name, or else all that it matches as a glob."""
+        folder, wanted = split_place(path)
+        top = self._sandbox.inside(Path(self._sandbox.folders[folder]))
+        prefix, wanted = ("" if folder == _WORK else f"{folder}/"), wanted.rstrip("/")
+        listing = {name: file for name, file in walk(top) if prefix + name not in _OUR_LINKS}
+        names = [wanted] if wanted in listing else [n for n in listing if _globs(n, [wanted])]
+        names = [name for name in names if listing[name].is_dir() or not path.endswith("/")]
+        if content and not path.endswith("/"):  # `out/**` then speaks of the files in it
+            names = [name for name in names if not listing[name].is_dir()] or names
+        if content and sum(_size(listing[name]) for name in names) > self._most_bytes:
+            raise OSError(0, f"{path} is larger than limits.stream_bytes")
+        return _masked({prefix + name: self._described(listing[name], content) for name in names})
+
+    def _described(self, path: Path, content: bool) -> Data:
+        modes = modes_of(path, folders=True) if self._platform_has_modes else None
+        if path.is_symlink() or path.is_dir():
+            return Data(kind="link" if path.is_symlink() else "folder", modes=modes)
+        return replace(self._read(path) if content else Data(), modes=modes)
 
     def states(self) -> dict[str, State]:
         """For `changes` to hold the working folder against later."""
@@ -105,10 +126,11 @@ class LeftFiles:
         return modes_of(path) or None if self._has_modes else None
 
 
-def modes_of(path: Path) -> list[str]:
+def modes_of(path: Path, *, folders: bool = False) -> list[str]:
     mode = path.lstat().st_mode
     marks = {"executable": mode & stat.S_IXUSR, "private": not mode & 0o077}
-    return [mark for mark, is_set in marks.items() if is_set and stat.S_ISREG(mode)]
+    has_modes = stat.S_ISREG(mode) or (folders and stat.S_ISDIR(mode))
+    return [mark for mark, is_set in marks.items() if is_set and has_modes]
 
 
 def _size(path: Path) -> int:
@@ -128,9 +150,12 @@ def split_place(path: str) -> tuple[str, str]:
 
 def matches(name: str, pattern: str) -> bool:
     """The same on every platform. A pattern that matches a folder matches all that is in it."""
+    return _globs(name, [pattern, f"{pattern.rstrip('/')}/**"])
+
+
+def _globs(name: str, patterns: list[str]) -> bool:
     from wcmatch import glob
 
-    patterns = [pattern, f"{pattern.rstrip('/')}/**"]
     return glob.globmatch(name, patterns, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX)
 
 

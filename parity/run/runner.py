@@ -5,11 +5,11 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
-from threading import Event, Lock
+from threading import Lock
 from typing import Any
 
 from msgspec.structs import replace
@@ -29,46 +29,28 @@ from parity.model.case import (
     SANDBOX_FOLDERS,
     VERSION,
     Case,
+    expand,
     fill,
     variable,
     variables_in,
 )
 from parity.observe.output import decode
-from parity.process.child import LEFT_A_CHILD, Child, execute
+from parity.process.child import LEFT_A_CHILD, Child
 from parity.process.launch import Finished, Launch, Problem, exit_or_outcome
-from parity.process.leftovers import end_strays, newest_pid, private_folder
+from parity.process.leftovers import end_strays, private_folder
 from parity.run.capture import captured
-from parity.run.environment import Environments
+from parity.run.commands import Commands
 from parity.run.inputs import Inputs
-from parity.run.left_files import LeftFiles, State, odd_folder_names
+from parity.run.left_files import LeftFiles, odd_folder_names
+from parity.run.masking import masked
 from parity.run.sandbox import APP_DATA, Sandbox, mask_folder, open_up, walk
+from parity.run.stage import Stage
 from parity.suite.model import Suite
 from parity.suite.variants import on_platform
 from parity.targets.model import Target
 
 _KEPT_OF_A_FLOOD = 2**20
-_UMASK = 0o022  # so that a file is private only if the CLI made it so
 _UNOBSERVED: dict[str, Any] = {"stdout_normalized": "", "stderr_normalized": "", "comparable": {}}
-
-
-class _Stage:
-    """A sandbox in use: its names, its placeholders' values, and what still runs in it."""
-
-    def __init__(
-        self, sandbox: Sandbox, paths: dict[str, list[str]], values: dict[str, str], left: LeftFiles
-    ) -> None:
-        self.sandbox, self.paths, self.values, self.left = sandbox, paths, values, left
-        self.before: dict[str, State] = {}  # the working folder, as the current case found it
-        self.bad_names: dict[str, str] = {}  # that the host has seen there already
-        self.survivors, self.has_started = ExitStack(), False
-        self._after_pid = newest_pid()
-
-    def end_processes(self) -> bool:
-        """Whether any had left its command's tree."""
-        with tidying("end a case's processes"):
-            self.survivors.close()
-        started, self.has_started = self.has_started, False
-        return started and end_strays(self.sandbox.root, self._after_pid)
 
 
 class Runner:
@@ -78,20 +60,16 @@ class Runner:
         self, suite: Suite, host: Host, target: Target, scratch: str, keep_in: Path | None
     ) -> None:
         self.suite, self.host, self.target = suite, host, target
-        self.stop = Event()
+        self.commands = Commands(suite, host, target)
         self.version = ""
         self.inputs: Mapping[str, Inputs] = {}
         self._scratch, self._keep_in = scratch, keep_in
         self._scratch_spellings = host.spellings(scratch)
-        self._outside = {name: str(folder) for name, folder in target.folders.items()}
-        self._outside_spellings = {name: host.spellings(f) for name, f in self._outside.items()}
+        self._outside_spellings = {n: host.spellings(str(f)) for n, f in target.folders.items()}
         for name, folder in target.aliases:
             self._outside_spellings.setdefault(name, []).extend(host.spellings(str(folder)))
         self._windows, self._strict = host.platform == "win32", suite.file.strict
         self.bare_case = on_platform(suite.bare_case, platforms.family(host.platform))
-        self._environments = Environments(
-            host.caller_environment(), target, windows=self._windows, strict=self._strict
-        )
         self._numbers = itertools.count(1)
         self._lock = Lock()
         self._built: dict[str, Sandbox | Problem] = {}
@@ -103,33 +81,42 @@ class Runner:
         last = next((case for case in reversed(cases) if case.runs_on(family)), None)
         name = cases[0].chain if is_name(cases[0].chain) else cases[0].id
         with self._stage(keep_as=name) as stage:
-            filled = False
+            filled, lacking = False, ""
             for case in cases:
                 if not case.runs_on(family):
                     yield self._record(case, Finished("skipped"), {})
                     continue
                 obstacle = None if filled else self._fill(stage.sandbox, cases[0])
                 filled = obstacle is None
+                if case.requires and filled and not lacking:
+                    lacking = ", ".join(self.commands.lacking(case, stage))
+                if lacking:  # the later steps of a chain build on this one
+                    skipped = self._record(case, Finished("skipped"), {})
+                    yield replace(skipped, skip_reason=f"PATH has no {lacking}")
+                    continue
                 finished = self._run_case(case, stage, obstacle)
-                failed = finished.exit_code != (case.exit_code or 0)
-                self.host.require_no_failure(command_failed=failed)
+                self.host.require_no_failure(
+                    command_failed=not case.accepts_exit(finished.exit_code)
+                )
                 if case is last and stage.end_processes() and finished.outcome == "exited":
                     finished = finished._replace(
                         notes=(*dict.fromkeys((*finished.notes, LEFT_A_CHILD)),)
                     )
                 yield self._gather(case, finished, stage)
 
-    def _gather(self, case: Case, finished: Finished, stage: _Stage) -> Record:
+    def _gather(self, case: Case, finished: Finished, stage: Stage) -> Record:
         """The record, with what the command left for later steps and in its sandbox."""
-        files, problems = None, list(finished.problems)
+        problems, left = list(finished.problems), dict[str, Any]()
         if finished.outcome == "exited":
             depth = self.suite.file.limits.json_depth
-            stage.values.update(captured(case, finished.stdout, depth, problems))
-            files = self._left_files(case, stage, problems)
+            stage.values.update(captured(case, finished, depth, problems))
+            left = self._left_behind(case, stage, problems)
             for name, reason in self.host.forbidden_names(stage.sandbox.folders).items():
                 if name not in stage.bad_names:
                     problems.append(Problem("result", f"wrote {quote(name)}, {reason}"))
-        record = self._record(case, finished._replace(problems=tuple(problems)), stage.paths, files)
+        record = self._record(
+            case, finished._replace(problems=tuple(problems)), stage.paths, **left
+        )
         if self._windows and self._strict and record.raw:
             record.raw.folders = odd_folder_names(stage.sandbox, (*case.args, *case.files))
         return record
@@ -140,13 +127,14 @@ class Runner:
         with self._stage() as stage:
             if obstacle := self._fill(stage.sandbox, case) or self._prepare(case, stage):
                 raise ParityError(f"{self.suite.path}: case {case.id!r}: {obstacle.text}.")
+            launch = self.commands.of_the_cli(case, case.args, stage).launch
             try:
-                yield self._launch(case, case.args, stage, has_input=True), stage.values
+                yield launch._replace(has_input=True), stage.values
             finally:
                 end_strays(stage.sandbox.root)
 
     @contextmanager
-    def _stage(self, keep_as: str = "") -> Iterator[_Stage]:
+    def _stage(self, keep_as: str = "") -> Iterator[Stage]:
         stage = self._new_stage()
         try:
             yield stage
@@ -154,7 +142,7 @@ class Runner:
             stage.end_processes()
             self._dispose(stage.sandbox, keep_as)
 
-    def _new_stage(self) -> _Stage:
+    def _new_stage(self) -> Stage:
         name = f"{next(self._numbers):06d}"  # one width, because a path's length can shift a table
         separator = "\\" if self._windows else "/"
         roots = [scratch + separator + name for scratch in self._scratch_spellings]
@@ -169,7 +157,7 @@ class Runner:
         sandbox = Sandbox(self._scratch + os.sep + name, spare)
         most = self.suite.file.limits.stream_bytes
         left = LeftFiles(sandbox, most, strict=self._strict, has_modes=not self._windows)
-        return _Stage(sandbox, paths, values, left)
+        return Stage(sandbox, paths, values, left)
 
     def _fill(self, sandbox: Sandbox, case: Case) -> Problem | None:
         """Copy the fixture in. Returns what went wrong, if anything did."""
@@ -204,83 +192,119 @@ class Runner:
                 self._built[name] = problem or stage.sandbox
             return self._built[name]
 
-    def _prepare(self, case: Case, stage: _Stage) -> Problem | None:
-        """Write the case's files and run its `before` commands."""
+    def _prepare(self, case: Case, stage: Stage) -> Problem | None:
+        """Write the case's files and stubs, and run its `setup` and `before` commands."""
         for name in self.target.home_links:
             stage.sandbox.link_from_real_home(name)
         if self._windows:
             stage.sandbox.link_app_data()
         for path, text in case.files.items():
             try:
-                stage.sandbox.write(path, fill(text, stage.values))
+                stage.sandbox.write(_with_variables(path, stage), expand(text, stage.values))
             except OSError as error:
                 return Problem("set_up", f"cannot write {path}: {error.strerror}")
         try:
+            if case.stubs or stage.has_stubs:
+                self.commands.stubs(stage).provide(expand(case.stubs, stage.values))
+                stage.has_stubs = True
             if self._strict and not (stage.has_started or self._windows) and _has_strict_umask():
                 open_up(Path(stage.sandbox.root))
+            if problem := self._run_first(case, "setup", stage):
+                return problem
+            # What `setup` made is given, like a fixture. What `before` makes is the CLI's doing.
             stage.before = stage.left.states() if case.pin_files == "changes" else {}
         except OSError as error:
-            return Problem("set_up", f"cannot read {error.filename}: {error.strerror}")
+            return Problem("set_up", f"cannot use {error.filename}: {error.strerror}")
         stage.bad_names = self.host.forbidden_names(stage.sandbox.folders)
-        for args in case.before:
-            done = self._execute(self._launch(case, args, stage), Child.run_to_end, stage)
+        return self._run_first(case, "before", stage)
+
+    def _run_first(self, case: Case, key: str, stage: Stage) -> Problem | None:
+        start = self.commands.of_a_program if key == "setup" else self.commands.of_the_cli
+        for words in getattr(case, key):
+            if isinstance(command := start(case, words, stage), Problem):
+                return command
+            done = self.commands.run(command, Child.run_to_end, stage)
             if done.exit_code != 0:
+                self.host.require_no_failure(command_failed=True)
                 ending = exit_or_outcome(done.outcome, done.exit_code).replace("_", " ")
                 said = SECRETS.in_bytes(
                     done.stderr or done.stdout, cut_short=done.outcome != "exited"
                 )
                 detail = "; ".join(done.reasons) or quote(decode(said).strip())
-                text = f"before `{join(SECRETS.in_json(args))}` failed ({ending}): {detail}"
-                return Problem(done.problems[0].kind if done.problems else "set_up", text)
+                text = f"{key} `{join(SECRETS.in_json(words))}` failed ({ending}): {detail}"
+                is_the_clis = done.problems and key == "before"
+                return Problem(done.problems[0].kind if is_the_clis else "set_up", text)
         return None
 
-    def _run_case(self, case: Case, stage: _Stage, obstacle: Problem | None) -> Finished:
+    def _run_case(self, case: Case, stage: Stage, obstacle: Problem | None) -> Finished:
         for name in map(variable, variables_in(case)) if case.chain else ():
             if name not in stage.values:
                 obstacle = obstacle or Problem("set_up", f"no earlier step captured {name}")
         if obstacle := obstacle or self._prepare(case, stage):
             return Finished("not_started", problems=(obstacle,))
+        command = (
+            self.commands.of_a_program(case, [*case.command, *case.args], stage)
+            if case.command
+            else self.commands.of_the_cli(case, case.args, stage)
+        )
+        if isinstance(command, Problem):
+            return Finished("not_started", problems=(command,))
+        if isinstance(stdin := self._input(case, stage), Problem):
+            return Finished("not_started", problems=(stdin,))
+        if case.stubs:
+            self.commands.stubs(stage).take_calls(case.stubs)  # those of the set-up do not count
         driver = driver_for(case)
         driver.load()
-        talk = partial(driver.talk, case=case, values=stage.values)
-        launch = self._launch(case, case.args, stage, has_input=driver.sends_input(case))
-        return self._execute(launch, talk, stage)
+        launch = command.launch._replace(merges_streams=case.merge_streams)
+        launch = launch._replace(has_input=launch.has_input or driver.sends_input(case))
+        talk = partial(driver.talk, case=case, values=stage.values, stdin=stdin)
+        done = self.commands.run(command._replace(launch=launch), talk, stage)
+        if command.host is self.host:
+            return done
+        return done._replace(notes=(*done.notes, f"ran on Linux, as Wine has no {case.command[0]}"))
 
-    def _execute(
-        self, launch: Launch, talk: Callable[[Child], Finished], stage: _Stage
-    ) -> Finished:
-        stage.has_started = True
-        return execute(launch, talk, self.host.start, stage.survivors)
-
-    def _launch(
-        self, case: Case, args: Sequence[str], stage: _Stage, *, has_input: bool = False
-    ) -> Launch:
-        argv = [*self.target.argv, *(fill(arg, stage.values) for arg in args)]
-        cwd = stage.sandbox.folders.get(case.cwd) or stage.sandbox.locate(case.cwd, self._outside)
-        env, most = self._environments.of(case, stage.values), self.suite.file.limits.stream_bytes
-        SECRETS.learn((n, env.get(n.upper() if self._windows else n)) for n in case.secret_env)
-        launch = Launch(argv, str(cwd), env, case.timeout, most, self.stop)
-        return launch._replace(has_input=has_input, umask=_UMASK) if self._strict else launch
-
-    def _left_files(
-        self, case: Case, stage: _Stage, problems: list[Problem]
-    ) -> dict[str, Data] | None:
-        if not case.pin_files:
-            return None
+    def _input(self, case: Case, stage: Stage) -> bytes | Problem:
+        if not case.stdin_file:
+            return str(expand(case.stdin or "", stage.values)).encode()
         try:
+            file = stage.sandbox.inside(
+                stage.sandbox.locate(_with_variables(case.stdin_file, stage))
+            )
+            if not file.is_file():
+                raise OSError(0, "there is no such file")
+            return file.read_bytes()
+        except OSError as error:
+            return Problem("set_up", f"cannot read stdin_file {case.stdin_file}: {error.strerror}")
+
+    def _left_behind(self, case: Case, stage: Stage, problems: list[Problem]) -> dict[str, Any]:
+        """Fields of the raw record."""
+        left: dict[str, Any] = {}
+        if case.chain:
+            left["variables"] = {
+                n: stage.values[n] for n in map(variable, variables_in(case.expect))
+            }
+        try:
+            if case.stubs:
+                left["calls"] = self.commands.stubs(stage).take_calls(case.stubs)
             if case.pin_files == "changes":
-                return stage.left.changes(stage.before)
-            return stage.left.pinned(case.pin_files if isinstance(case.pin_files, list) else None)
+                left["files"] = stage.left.changes(stage.before)
+            elif case.pin_files:
+                globs = case.pin_files if isinstance(case.pin_files, list) else None
+                left["files"] = stage.left.pinned(globs)
+            for declared, keys in case.expect.get("files", {}).items():
+                path, content = expand(declared, {VERSION: self.version}), not keys.get("absent")
+                found = stage.left.sought(_with_variables(path, stage), content=content)
+                left.setdefault("sought", {})[path] = found
         except OSError as error:
             problems.append(Problem("result", f"cannot pin the files it left: {error.strerror}"))
-            return None
+        return left
 
     def _record(
         self,
         case: Case,
         finished: Finished,
         paths: dict[str, list[str]],
-        files: dict[str, Data] | None = None,
+        **left: Any,
     ) -> Record:
         streams = finished.stdout, finished.stderr
         if finished.outcome == "output_limit":  # masked first: a cut could halve a secret
@@ -300,7 +324,13 @@ class Runner:
             duration_ms=round(finished.seconds * 1000, 1),
             input_digest=input_digest,
             fixture_digest=fixture_digest,
-            raw=Raw(Data.of(streams[0]), Data.of(streams[1]), paths, files, finished.reasons),
+            raw=Raw(
+                Data.of(streams[0]),
+                Data.of(streams[1]),
+                dict(paths),
+                problems=finished.reasons,
+                **left,
+            ),
         )
         return masked(record)
 
@@ -317,7 +347,7 @@ class Runner:
 
     def _dispose(self, sandbox: Sandbox, name: str) -> None:
         with suppress(OSError, RecursionError):  # open_runner then removes what is left
-            if self._keep_in and name and not self.stop.is_set():
+            if self._keep_in and name and not self.commands.stop.is_set():
                 mask_folder(Path(sandbox.root))
                 self._keep_in.mkdir(parents=True, exist_ok=True)
                 kept = self._keep_in / name
@@ -330,30 +360,21 @@ class Runner:
                 remove_tree(sandbox.root)
 
 
+def _with_variables(path: str, stage: Stage) -> str:
+    """A captured path may be a whole one, in the sandbox."""
+    path = fill(path, {name: stage.values[name] for name in map(variable, variables_in(path))})
+    for name in SANDBOX_FOLDERS:
+        for folder in (each for each in stage.paths[name] if path.startswith(each)):
+            return name + path.removeprefix(folder).replace("\\", "/")
+    return path
+
+
 @cache
 def _has_strict_umask() -> bool:
     """Whether a new file is closed to others. Setting the umask to read it would race."""
     with tempfile.TemporaryDirectory() as folder:
         (probe := Path(folder, "probe")).touch()
         return probe.stat().st_mode & 0o044 != 0o044
-
-
-def masked(record: Record) -> Record:
-    """A record that has not been observed yet, without the secrets that are known by now."""
-    if not SECRETS or (raw := record.raw) is None:
-        return record
-
-    def mask(data: Data, cut_short: bool = False) -> Data:
-        held = Data.of(SECRETS.in_bytes(data.to_bytes(), cut_short=cut_short))
-        return replace(data, text=held.text, base64=held.base64)
-
-    stdout, stderr = (mask(data, record.outcome != "exited") for data in (raw.stdout, raw.stderr))
-    files = raw.files and {SECRETS.in_text(name): mask(data) for name, data in raw.files.items()}
-    problems, folders = SECRETS.in_json([raw.problems, raw.folders])
-    raw = replace(
-        raw, stdout=stdout, stderr=stderr, files=files, problems=problems, folders=folders
-    )
-    return replace(record, args=SECRETS.in_json(record.args), raw=raw)
 
 
 @contextmanager

@@ -95,8 +95,10 @@ class Sandbox:
 
     def write(self, path: str, text: str) -> None:
         file = self.inside(self.locate(path))
-        file.parent.mkdir(parents=True, exist_ok=True)
-        _rewrite(file, text.encode())
+        is_folder = path.endswith("/") and not text
+        (file if is_folder else file.parent).mkdir(parents=True, exist_ok=True)
+        if not is_folder:
+            _rewrite(file, text.encode())
 
 
 def open_up(folder: Path) -> None:

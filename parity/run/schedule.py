@@ -42,7 +42,9 @@ def default_jobs(cases: Sequence[Case]) -> int:
 
 def _likely_cost(group: Sequence[Case]) -> int:
     """Work on a fixture tends to outlast a help page, and started last it would idle a core."""
-    return sum(1 + len(case.before) + (case.fixture not in NO_FIXTURE) for case in group)
+    return sum(
+        1 + len(case.before) + len(case.setup) + (case.fixture not in NO_FIXTURE) for case in group
+    )
 
 
 def run_cases(
@@ -75,7 +77,7 @@ def run_cases(
                 on_done()
 
     for runner, _ in plans:
-        runner.stop = stop
+        runner.commands.stop = stop
     ordered = sorted(groups, key=_likely_cost, reverse=True) if jobs > 1 else groups
     in_parallel(run_group, ordered, jobs, stop)
     return records

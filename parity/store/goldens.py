@@ -8,7 +8,8 @@ from typing import Any
 from parity.base.files import SavedText, read_saved, read_text, write_atomic
 from parity.base.platforms import FAMILIES, family
 from parity.model.artifact import STREAMS
-from parity.model.case import Case, fill
+from parity.model.case import NONZERO, Case, ExitCode, fill
+from parity.model.wildcards import IN_GOLDENS
 from parity.observe.observation import Observation
 from parity.observe.output import Output
 from parity.suite.model import Suite
@@ -19,22 +20,30 @@ Snapshot = dict[str, Any]  # exit, stdout, stderr, files and their modes, each a
 _MARKER = re.compile(r"^--- (stdout|stderr|file .*)\n", re.MULTILINE)
 _CODEC = re.compile(r"⟦(UTF-(?:16|32)-[LB]E)⟧")
 _MODE = re.compile(r" ⟦(executable|private)⟧")
-_EXIT = re.compile(r"exit: (-?\d{1,12})\n")
+_EXIT = re.compile(r"exit: (-?\d{1,12}|nonzero)\n")
+_LOOKS_LIKE_A_WILDCARD = re.compile(r"⟦(?=\.\.\.?⟧)")
 
 
 def snapshot(
     seen: Observation, renames: Mapping[str, str], *, fold_crlf: bool, like: Snapshot | None = None
 ) -> Snapshot:
-    """With `like`, whatever the suite accepts is spelled as that snapshot has it."""
+    """With `like`, what the suite accepts or a wildcard matches is spelled as it is there."""
 
     def section(output: Output | str, pinned: str | None) -> str:
         text = output + "\n" if isinstance(output, str) else output.exact()
         text = fill(text.replace("\r\n", "\n") if fold_crlf else text, renames)
-        if isinstance(output, Output) and any(tolerance := output.tolerance):
-            text = tolerance.toward(_unspelled(pinned), text) if pinned else tolerance.fold(text)
+        text, wanted = _LOOKS_LIKE_A_WILDCARD.sub("⟦[⟧", text), _unspelled(pinned or "")
+        if isinstance(output, str):
+            text = IN_GOLDENS.quiet(wanted, text)
+        elif IN_GOLDENS.are_in(wanted) or (wanted and output.is_unordered):
+            text = "\n".join(line for line, _ in output.quiet(IN_GOLDENS, wanted, text))
+        elif any(tolerance := output.tolerance):
+            text = tolerance.toward(wanted, text) if pinned else tolerance.fold(text)
         return _spelled(text)
 
-    pinned: Snapshot = {"exit": seen.record.exit_code}
+    pinned: Snapshot = {"exit": seen.case.as_expected(seen.record.exit_code)}
+    if like and like["exit"] == seen.record.exit_code:
+        pinned["exit"] = like["exit"]
     for stream in STREAMS:
         output = seen.output(stream)
         pinned[stream] = section(output, like[stream] if like else None)
@@ -92,7 +101,17 @@ def parse(text: str) -> Snapshot | None:
     files = dict(zip(headers, bodies[2:], strict=True))
     modes = {name: found for name, header in headers.items() if (found := _MODE.findall(header))}
     streams = dict(zip(STREAMS, bodies[:2], strict=True))
-    return {"exit": int(code[1]), **streams, "files": files, "modes": modes}
+    return {"exit": _code(code), **streams, "files": files, "modes": modes}
+
+
+def _code(found: re.Match[str]) -> ExitCode:
+    return NONZERO if found[1] == NONZERO else int(found[1])
+
+
+def sections(pinned: Snapshot) -> dict[str, str]:
+    """By the name that its marker has."""
+    files = {f"file {name}": text for name, text in pinned["files"].items()}
+    return {stream: pinned[stream] for stream in STREAMS} | files
 
 
 class Goldens:
@@ -126,16 +145,24 @@ class Goldens:
     def holds(self, pinned: Snapshot | None, seen: Observation) -> bool:
         return pinned is not None and pinned == self.actual(seen, pinned)
 
-    def exit_code(self, case: Case) -> int:
+    def exit_code(self, case: Case) -> ExitCode:
         """The pinned one, else 0. A damaged golden is the golden check's finding."""
         # A skipped side records what the running side expects.
         family = self.family if case.runs_on(self.family) else case.platforms[0]
         if case.golden == "none" or not (path := self.suite.golden_path(case, family)).is_file():
             return 0
-        return int(pinned[1]) if (pinned := _EXIT.match(read_text(path, "golden"))) else 0
+        return _code(pinned) if (pinned := _EXIT.match(read_text(path, "golden"))) else 0
 
     def pinned(self, case: Case) -> Snapshot | None:
         return parse(read_text(self.path(case), "golden"))
+
+    def wildcards(self, case: Case) -> dict[str, str]:
+        """The sections that have any. Only a shared golden says the same of every platform."""
+        if {variant.golden for variant in variants_of(case)} != {"shared"} or not self.exists(case):
+            return {}
+        text = read_text(self.path(case), "golden")
+        found = sections(pinned) if "⟦.." in text and (pinned := parse(text)) else {}
+        return {name: _unspelled(body) for name, body in found.items() if IN_GOLDENS.are_in(body)}
 
     def write(self, case: Case, actual: Snapshot) -> None:
         """A rewritten file keeps its encoding and line endings."""

@@ -98,7 +98,7 @@ def _name(path: Path, declared: str) -> str:
 
 
 def _bare_case(file: SuiteFile) -> Case:
-    kept = ("env", "pass_env", "secret_env", "files", "timeout")
+    kept = ("env", "pass_env", "secret_env", "files", "timeout", "path", "stubs")
     table = {key: file.defaults[key] for key in kept if key in file.defaults} | {"id": "set-up"}
     if file.defaults.get("cwd", "").startswith("<ROOT>"):  # any other may need a case's fixture
         table["cwd"] = file.defaults["cwd"]

@@ -8,11 +8,12 @@ from fnmatch import fnmatchcase
 from msgspec import json
 
 from parity.base.errors import ParityError, suggestion
-from parity.base.files import check_name
+from parity.base.files import check_name, is_name
 from parity.base.regexes import compiled, regex_problem
 from parity.base.tomlkeys import json_problems
 from parity.drivers import driver_for
 from parity.expectations import stated
+from parity.model.artifact import STREAMS
 from parity.model.case import Case, path_problems, variables_in
 from parity.suite.model import SERVER_NAME, AgentCase, Suite, with_live
 from parity.suite.variants import variants_of
@@ -102,8 +103,15 @@ def _case_problems(suite: Suite, case: Case) -> Iterator[str]:
         yield "capture passes values to later steps, so the case needs a chain."
     if case.sweep and case.chain:
         yield "a sweep cannot be a step of a chain."
-    for name, path in case.capture.items():
-        yield from _json_path_problems(f"capture.{name}", path)
+    for name, source in case.capture.items():
+        if isinstance(source, str):
+            yield from _json_path_problems(f"capture.{name}", source)
+        else:
+            yield from _regex_problems(f"capture.{name}.pattern", source.pattern, "text")
+    yield from _stream_problems(case)
+    yield from _program_problems(case)
+    if isinstance(case.xfail, str) and case.xfail.isspace():
+        yield "xfail needs a reason."
     for name in (*case.env, *case.pass_env, *case.secret_env):
         if not name or "=" in name or "\0" in name:
             yield f"{name!r} cannot be the name of an environment variable."
@@ -116,9 +124,47 @@ def _case_problems(suite: Suite, case: Case) -> Iterator[str]:
         yield from path_problems("pin_files", glob.removeprefix("!"))
 
 
+def _stream_problems(case: Case) -> Iterator[str]:
+    for entry in set(case.unordered) - {*STREAMS, *case.unordered_arrays}:
+        yield f"unordered takes stdout, stderr or a JSONPath such as '$.rows', not {entry!r}."
+    for path in case.unordered_arrays:
+        yield from _json_path_problems("unordered", path)
+    if case.stdin_file:
+        yield from path_problems("stdin_file", case.stdin_file)
+        yield from ["stdin and stdin_file are both the input. Keep one."] * (case.stdin is not None)
+    if case.merge_streams:
+        on_stderr = (each for each, v in stated(case) if v != [])
+        read = [each.key for each in on_stderr if getattr(each, "stream", "") == "stderr"]
+        read += ["comparable"] * (case.comparable == ["stderr"])
+        read += [n for n, c in case.capture.items() if getattr(c, "stream", "") == "stderr"]
+        for key in read:
+            yield f"merge_streams leaves stderr empty, so {key} would read nothing. Use stdout."
+
+
+def _program_problems(case: Case) -> Iterator[str]:
+    if not all(
+        words and words[0] for words in (*case.setup, case.command or ["-"], *zip(case.requires))
+    ):
+        yield "setup, command and requires each start with a program's name."
+    for name in case.stubs:
+        if not is_name(name):
+            yield f"the stub {name!r} needs a plain name: letters, digits, `.`, `_` and `-`."
+    for name in case.expect.get("calls", {}).keys() - case.stubs.keys():
+        yield f"expect.calls names {name!r}, which is no stub. {suggestion(name, case.stubs)}"
+
+
 def _words(case: Case) -> Iterable[str]:
-    before = (word for command in case.before for word in command)
-    return (*case.args, *before, *case.env.values(), *case.files, case.cwd)
+    before = (word for command in (*case.before, *case.setup) for word in command)
+    return (
+        *case.args,
+        *before,
+        *case.command,
+        *case.path,
+        *case.requires,
+        *case.env.values(),
+        *case.files,
+        case.cwd,
+    )
 
 
 def _variable_problems(case: Case, captured: set[str]) -> Iterator[str]:

@@ -9,7 +9,8 @@ from parity.base.tomlkeys import convert
 from parity.expectations import EXPECTATIONS, CaseKeys
 from parity.model.case import Case
 
-_MERGED_TABLES = ("env", "files", "expect", "mcp", "per_format")
+_MERGED_TABLES = ("env", "files", "expect", "mcp", "per_format", "stubs")
+_BY_NAME = ("files", "calls")  # of `expect`
 _JOINED_LISTS = ("pass_env", "secret_env")
 # These say which cases there are, and every platform must have the same.
 _SAME_EVERYWHERE = (
@@ -28,6 +29,10 @@ def merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
         elif key == "per_platform" and _are_tables(base[key], over[key]):
             names = base[key] | over[key]
             merged[key] = {n: merge(base[key].get(n, {}), over[key].get(n, {})) for n in names}
+    for key in _BY_NAME if "expect" in base.keys() & over.keys() else ():
+        old, new = (isinstance(t["expect"], dict) and t["expect"].get(key) for t in (base, over))
+        if new and isinstance(old, dict) and isinstance(new, dict):
+            merged["expect"][key] = old | new
     for each in EXPECTATIONS if "expect" in base and isinstance(over.get("expect"), dict) else ():
         taken_back = each.key in over["expect"] and over["expect"][each.key] == each.blank
         if taken_back and base["expect"].get(each.key):

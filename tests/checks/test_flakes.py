@@ -40,3 +40,24 @@ def test_a_run_that_fails_only_sometimes_is_the_one_recorded(space):
 def test_a_stream_that_is_not_compared_only_warns(space):
     space.suite(case("a", "err('pid %s' % os.urandom(8).hex())"))
     space.parity("collect", "--repeat", "2").expect(0, "warning:", "stderrNormalized varies")
+
+
+@pytest.mark.parametrize(
+    ("printed", "entry"),
+    [
+        (r"''.join('built %s\n' % n for n in names)", "stdout"),
+        ("json.dumps({'built': names}, indent=1)", "$.built"),
+    ],
+)
+def test_output_that_is_only_reordered_is_told_so(space, printed, entry):
+    code = f"import json, random; names = random.sample('abcdefghijkl', 12); out({printed})"
+    space.suite(case("a", code))
+    result = space.parity("collect", "--repeat", "3").expect(1, f'unordered = ["{entry}"]')
+    assert "redact" not in result.text
+    space.suite(case("a", code, unordered=[entry]))
+    space.parity("collect", "--repeat", "3").expect(0)
+
+
+def test_no_redaction_is_suggested_that_would_erase_a_steady_word(space):
+    space.suite(case("a", r"out('built ant\nbuilt %s\n' % os.urandom(8).hex())"))
+    assert "redact" not in space.parity("collect", "--repeat", "2").expect(1, "`like`").text

@@ -11,7 +11,7 @@ from parity.base.tomlkeys import json_problems
 from parity.drivers.driver import Driver
 from parity.drivers.mcp.answer import PROTOCOL_ERROR, TOOL_ERROR
 from parity.model.artifact import Record
-from parity.model.case import Case, McpRequest, fill_all
+from parity.model.case import Case, McpRequest, expand
 from parity.process.child import Child
 from parity.process.launch import Finished, Problem
 
@@ -31,7 +31,9 @@ class McpDriver(Driver):
             yield "an MCP case takes either mcp.method or mcp.tool."
         if case.mcp.arguments and not case.mcp.tool:
             yield "mcp.arguments are a tool's, so the case needs mcp.tool."
-        if case.stdin is not None:
+        if case.merge_streams:
+            yield "an MCP case cannot merge its streams, because stdout carries the protocol."
+        if case.stdin is not None or case.stdin_file:
             yield "an MCP case cannot have stdin, which carries the protocol."
         yield from json_problems("mcp.arguments", case.mcp.arguments)
 
@@ -48,8 +50,8 @@ class McpDriver(Driver):
     def sends_input(self, case: Case) -> bool:
         return True
 
-    def talk(self, child: Child, case: Case, values: Mapping[str, str]) -> Finished:
-        return exchange(child, fill_all(case.mcp, values))
+    def talk(self, child: Child, case: Case, values: Mapping[str, str], stdin: bytes) -> Finished:
+        return exchange(child, expand(case.mcp, values))
 
     def explain_exit(self, record: Record) -> str:
         if record.exit_code not in (TOOL_ERROR, PROTOCOL_ERROR):

@@ -19,7 +19,7 @@ from parity.features.agents import environment, tap
 from parity.features.agents.adapter import Server
 from parity.features.agents.sandbox import NETWORK_VARIABLES
 from parity.features.agents.verdict import ending_of
-from parity.model.case import Case, McpRequest, fill_all, variable, variables_in
+from parity.model.case import Case, McpRequest, expand, variable, variables_in
 from parity.process.child import execute
 from parity.process.launch import MARKER, Launch
 from parity.run.runner import Runner
@@ -68,10 +68,10 @@ def _with_variables(suite: Suite, table: AgentKeys) -> AgentKeys:
 
 def filled(table: AgentKeys, values: Mapping[str, str]) -> AgentKeys:
     """With placeholders replaced. In an answer's pattern a value is literal text."""
-    done: AgentKeys = fill_all(table, values)
+    done: AgentKeys = expand(table, values)
     if isinstance(table, AgentCase):
         literal = {name: re.escape(value) for name, value in values.items()}
-        return replace(done, answer=fill_all(table.answer, literal))
+        return replace(done, answer=expand(table.answer, literal))
     return done
 
 

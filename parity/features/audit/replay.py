@@ -1,188 +1,34 @@
-"""Faults seeded into a case's raw streams, and replayed through the real checks."""
+"""Replaying a seeded fault through the real checks."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from parity.base import jsontext
 from parity.base.jsontext import JsonError
 from parity.checks.agreement import check_records
 from parity.checks.baseline import check_case
 from parity.expectations import stated
-from parity.expectations.text import FailureCode
-from parity.model.artifact import Artifact, Data, Record
+from parity.features.audit.faults import SEEDED_LINE, Fault, with_text
+from parity.model.artifact import STREAMS, Artifact, Record
 from parity.model.case import Case
 from parity.model.findings import same
 from parity.model.policy import Policy
-from parity.observe.documents import Location, find_documents, value_spans
+from parity.model.wildcards import IN_GOLDENS
 from parity.observe.observation import Observation
-from parity.store.goldens import Goldens
+from parity.store.goldens import Goldens, Snapshot
 
-SEEDED_LINE = "a line seeded by the audit"
-_MOST_PLACES = 200
 MISSED = "missed"
 _MOST_REPLAYS = 20  # of one fault in one case
 _JSON_FAULTS = ("dropped value", "retyped value", "changed value")
 _SHAPE_FAULTS = ("CRLF", "backslash")
-
-
-class Fault(NamedTuple):
-    """One kind of damage, in each place where it could land."""
-
-    name: str
-    stream: str
-    places: Callable[[], Iterator[Record]]
-
-
-NAMES = (
-    "stderr line",
-    "CRLF",
-    "backslash",
-    "changed line",
-    "dropped line",
-    "exit code",
-    "error code",
-    "dropped value",
-    "retyped value",
-    "changed value",
-)
-
-
-def _text(record: Record, stream: str) -> str:
-    data: bytes = getattr(record.raw, stream).to_bytes()
-    return data.decode(errors="surrogateescape")
-
-
-def with_text(record: Record, **streams: str) -> Record:
-    assert record.raw is not None
-    data = {name: Data.of(text.encode(errors="surrogateescape")) for name, text in streams.items()}
-    return replace(record, raw=replace(record.raw, **data))
-
-
-def faults_for(seen: Observation, policy: Policy, own_lines: Sequence[str]) -> Iterator[Fault]:
-    """The faults that apply. Text faults go where the case's result is."""
-    case, record = seen.case, seen.record
-    stdout, stderr = _text(record, "stdout"), _text(record, "stderr")
-    compares_stdout = any(field.startswith("stdout") for field in case.compared)
-    on_stderr = stderr and (not stdout or not compares_stdout)
-    stream, text = ("stderr", stderr) if on_stderr else ("stdout", stdout)
-
-    def fault(name: str, where: str, texts: Callable[[], Iterator[str]]) -> Fault:
-        def places() -> Iterator[Record]:
-            return (with_text(record, **{where: t}) for t in islice(texts(), _MOST_PLACES))
-
-        return Fault(name, where, places)
-
-    for line in (SEEDED_LINE, *own_lines):
-        yield fault("stderr line", "stderr", iter([f"{line}\n{stderr}"]).__iter__)
-    documents = _documents(case, stdout, policy) if stream == "stdout" else []
-    yield fault("CRLF", stream, lambda: _swapped(text, r"(?<!\r)\n", "\r\n"))
-    yield fault("backslash", stream, lambda: _with_backslash(text, is_json=bool(documents)))
-    yield fault("changed line", stream, lambda: _changed_lines(text))
-    yield fault("dropped line", stream, lambda: _dropped_lines(text))
-    other_exit = replace(record, exit_code=(record.exit_code or 0) + 1)
-    yield Fault("exit code", "", lambda: iter([other_exit]))
-    if seen.failure and (record.failure or FailureCode.key in case.expect):
-        code = seen.failure.code
-        holder = "stderr" if code in stderr else "stdout"
-        renamed = _text(record, holder).replace(code, code[:-1] + _next_character(code[-1]))
-        if renamed != _text(record, holder):
-            yield fault("error code", holder, lambda: iter([renamed]))
-    if documents:
-        yield fault("dropped value", "stdout", lambda: _edited(stdout, documents, None))
-        yield fault("retyped value", "stdout", lambda: _edited(stdout, documents, _retyped))
-        yield fault("changed value", "stdout", lambda: _edited(stdout, documents, _changed))
-
-
-def _next_character(character: str) -> str:
-    """Another of the same class, so that the code still fits its pattern."""
-    for first, second in "01", "AB":
-        if character.isdigit() == first.isdigit() and not character.islower():
-            return second if character == first else first
-    return "b" if character == "a" else "a"
-
-
-def _swapped(text: str, pattern: str, new: str) -> Iterator[str]:
-    for found in re.finditer(pattern, text):
-        yield text[: found.start()] + new + text[found.end() :]
-
-
-def _with_backslash(text: str, *, is_json: bool) -> Iterator[str]:
-    """In place of a slash, as a Windows separator would be; else as a new character."""
-    backslash = "\\\\" if is_json else "\\"
-    yield from islice(_swapped(text, r"(?<!\\)/", backslash), _MOST_PLACES // 2)
-    yield from _swapped(text, r'(?<=\w)(?=")' if is_json else r"(?<=\S)(?=\r?\n|\Z)", backslash)
-
-
-def _lines(text: str) -> list[re.Match[str]]:
-    return list(islice(re.finditer(r"[^\n]*\S[^\n]*\n?", text), _MOST_PLACES // 2))
-
-
-def _changed_lines(text: str) -> Iterator[str]:
-    for line in _lines(text):
-        end = line.start() + len(line.group().rstrip())
-        yield f"{text[:end]} seeded{text[end:]}"
-        yield f"{text[: line.start()]}seeded {text[line.start() :]}"
-    yield f"{text}{SEEDED_LINE}\n"
-
-
-def _dropped_lines(text: str) -> Iterator[str]:
-    return (text[: line.start()] + text[line.end() :] for line in _lines(text))
-
-
-def _documents(case: Case, stdout: str, policy: Policy) -> list[tuple[Any, int]]:
-    try:
-        found = find_documents(stdout, case.json, policy.json_depth)
-    except jsontext.JsonError:
-        return []
-    return [(value, start) for value, start in found if isinstance(value, dict | list)]
-
-
-def _leaves(value: Any, here: Location = ()) -> Iterator[tuple[Location, Any]]:
-    if isinstance(value, dict | list) and (value or not here):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(item, (*here, key))
-    else:
-        yield here, value
-
-
-def _retyped(value: Any) -> Any:
-    return 0 if isinstance(value, str) else jsontext.dump(value).decode()
-
-
-def _changed(value: Any) -> Any:
-    if isinstance(value, bool):
-        return not value
-    if isinstance(value, str):
-        return f"{value} seeded"
-    if isinstance(value, dict | list):
-        return {"seeded": 0} if isinstance(value, dict) else ["seeded"]
-    return 7 if value != 7 else 8
-
-
-def _edited(
-    text: str, documents: list[tuple[Any, int]], change: Callable[[Any], Any] | None
-) -> Iterator[str]:
-    """The text with one value changed, or dropped. Its layout stays, so only the value differs."""
-    for document, start in documents:
-        for location, value in _leaves(document):
-            ((_, begin, end),) = value_spans(text, start, [location])
-            before, after = text[:begin], text[end:]
-            if change:
-                yield before + jsontext.dump(change(value)).decode() + after
-                continue
-            if isinstance(location[-1], str):
-                key = re.search(r'(?<=[{,])\s*"(?:[^"\\]|\\.)*"\s*:\s*\Z', before[-2000:])
-                if key is None:
-                    continue
-                before = before[: -len(key.group())]
-            if after.lstrip().startswith(","):
-                yield before + after.lstrip()[1:]
-            else:
-                yield before.rstrip().removesuffix(",") + after
+_KEYS_TO_ADD = {
+    "error code": "expect.stderr_code",
+    "call": "expect.calls",
+    "changed file": "`exact` in expect.files",
+    "missing file": "its own name in expect.files",
+}
+_NOT_ON_A_WHOLE_STREAM = ("stdout_excludes", "stderr_excludes", "files", "calls")
 
 
 class Detection(NamedTuple):
@@ -197,7 +43,7 @@ class Replay:
         self._artifact, self._goldens, self._declared, self.seen = artifact, goldens, declared, seen
         self._policy = artifact.policy or Policy()
         # Against this run's own snapshot, so the audit also holds for a build it was not pinned on.
-        self._golden = goldens.actual(seen) if goldens.exists(declared) else None
+        self._golden = goldens.updated(declared, seen) if goldens.exists(declared) else None
 
     def _observe(self, record: Record, policy: Policy | None = None) -> Observation:
         artifact = replace(self._artifact, policy=policy or self._policy)
@@ -205,7 +51,9 @@ class Replay:
 
     def asserts_something(self) -> bool:
         """Whether an expectation or a golden notices when all the output is something else."""
-        if self._golden is not None:
+        if self._golden and (self._golden["files"] or _fixes_text(self._golden)):
+            return True
+        if any(self.seen.case.expect.get(key) for key in _NOT_ON_A_WHOLE_STREAM):
             return True
         for text in f'"{SEEDED_LINE}"\n', "7\n":  # valid JSON, so an empty schema does not count
             seen = self._observe(with_text(self.seen.record, stdout=text, stderr=text))
@@ -225,7 +73,9 @@ class Replay:
                 hidden = hidden or (damaged if self._culprits(damaged, fault.stream) else None)
             elif (detection := self._detection(damaged)).word != MISSED:
                 detections.append(detection)
-            elif fault.name in _JSON_FAULTS and self._projection_drops(damaged):
+            elif self._is_under_a_wildcard(fault) or (
+                fault.name in _JSON_FAULTS and self._projection_drops(damaged)
+            ):
                 projected_away = True
             else:
                 detections.append(self._explain_miss(fault))
@@ -245,11 +95,16 @@ class Replay:
         }
         return self._policy.strict and accepted.get(fault.name, False)
 
+    def _is_under_a_wildcard(self, fault: Fault) -> bool:
+        """Of a fault that nothing caught. A suite that folds can miss these two anywhere."""
+        may_be_folded = fault.name in _SHAPE_FAULTS and not self._policy.strict
+        return bool(fault.stream) and self.seen.has_wildcards(fault.stream) and not may_be_folded
+
     def _detection(self, damaged: Record) -> Detection:
         seen = self._observe(damaged)
         if any(check_case(self._artifact, seen)):
             return Detection("baseline")
-        if self._golden is not None and self._golden != self._goldens.actual(seen):
+        if self._golden is not None and not self._goldens.holds(self._golden, seen):
             return Detection("golden")
         records = {"recorded": self.seen.record, "damaged": seen.record}
         sides, cases = dict.fromkeys(records, self._artifact), dict.fromkeys(records, seen.case)
@@ -293,14 +148,20 @@ class Replay:
             if native or record.paths_printed:
                 return Detection("declared")
             return Detection(MISSED, "shape_parity = true")
-        if fault.name == "error code":
-            return Detection(MISSED, "expect.stderr_code")
+        if key := _KEYS_TO_ADD.get(fault.name):
+            return Detection(MISSED, key)
         in_contract = any(field.startswith(fault.stream) for field in compared)
         if not in_contract and (case.comparable is not None or "failure" in compared):
             return Detection("declared")  # a failure's detail is free to differ
         if fault.name in _JSON_FAULTS:
             return Detection(MISSED, "expect.stdout_json")
         return Detection(MISSED, f"expect.{fault.stream}_exact")
+
+
+def _fixes_text(golden: Snapshot) -> bool:
+    """An empty stream beside one that may hold anything says too little."""
+    texts = [golden[stream] for stream in STREAMS]
+    return not IN_GOLDENS.fix_nothing("".join(texts).replace("⟦NO-EOL⟧", ""))
 
 
 def weakest(detections: Iterable[Detection]) -> Detection:

@@ -29,7 +29,7 @@ _REFUSED_TASKS = {
     "install-hooks": "it writes files",
 }
 _REFUSED_FLAGS = {
-    "--update": "it rewrites what it should check",
+    **dict.fromkeys(("--update", "--review"), "it rewrites what it should check"),
     **dict.fromkeys(("--dry-run", "--dry", "--help", "-h", "--list", "-l", "--version", "-V"),
                     "it checks nothing"),
 }  # fmt: skip

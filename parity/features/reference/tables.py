@@ -13,6 +13,7 @@ from parity.base.display import code_span, code_spans
 from parity.base.errors import ParityError
 from parity.base.files import shown
 from parity.base.flags import Flag
+from parity.base.platforms import FAMILIES
 from parity.drivers import driver_for
 from parity.expectations import CaseKeys, stated
 from parity.features.reference.code_table import expected_codes, locate_codes
@@ -23,6 +24,7 @@ from parity.report.model import Table
 from parity.report.text import prose
 from parity.suite.model import Suite, SuiteFile
 from parity.suite.project import Project, Settings
+from parity.suite.variants import on_platform
 
 _FLAG_VALUES = {bool: "", list: "text, repeats", str: "text", Path: "path", int: "integer",
                 float: "number"}  # fmt: skip
@@ -45,12 +47,14 @@ def sequence(project: Project, suite: Suite) -> Table:
     for number, case in enumerate(_cases(suite), 1):
         words = [
             word if word.split() == [word] else json.dumps(word, ensure_ascii=False)
-            for word in case.args
+            for word in (*case.command, *case.args)
         ]
         arguments = (
             (code_span(" ".join(words)) if words else "") + " " + driver_for(case).describe(case)
         )
         places = ", ".join(case.platforms) or "all"
+        places += f", with {code_spans(case.requires)}" if case.requires else ""
+        arguments += " (another program)" * bool(case.command)
         rows.append([str(number), code_span(case.id), arguments.strip(), case.fixture, places])
     return Table(["Step", "Case", "Arguments", "Fixture", "Platforms"], rows)
 
@@ -60,13 +64,22 @@ def baseline(project: Project, suite: Suite) -> Table:
         [
             code_span(case.id),
             str(case.exit_code),
-            "; ".join(each.describe(wanted) for each, wanted in stated(case)) or "nothing more",
+            "; ".join(_expected(case)) or "nothing more",
             code_spans(case.compared) or "nothing",
             "yes" if case.shape_parity else "no",
         ]
         for case in _cases(suite)
     ]
     return Table(["Case", "Exit", "Expects", "Compared", "Fingerprint"], rows)
+
+
+def _expected(case: Case) -> Iterator[str]:
+    yield from (each.describe(wanted) for each, wanted in stated(case))
+    yield from [f"{code_spans(case.unordered)} in any order"] if case.unordered else []
+    yield from ["stderr in stdout"] if case.merge_streams else []
+    for family in FAMILIES:
+        if on_platform(case, family).reason_to_fail_on(family):
+            yield f"fails for now on {family}"
 
 
 def checks(project: Project, suite: Suite) -> Table:

@@ -3,14 +3,11 @@
 import os
 import re
 import select
-import sys
-from contextlib import suppress
 from threading import Lock, Thread
 
 from parity.base.errors import ParityError
 from parity.process.launch import CHUNK_BYTES
 
-assert sys.platform != "win32"
 _UNIMPLEMENTED = re.compile(r"(?i)unimplemented function ([\w.-]+)")
 _NOT_FOUND = re.compile(r'Library (\S+) \(which is needed by L"(?:[^"]*\\)?([^"]*)"\) not found')
 _OF_MINGW = re.compile(r"lib(gcc_s|stdc\+\+|winpthread|gomp|ssp)")
@@ -22,7 +19,6 @@ class WineLog:
 
     def __init__(self) -> None:
         self._source, self.descriptor = os.pipe()
-        os.set_blocking(self._source, False)
         self._reading, self._partial = Lock(), b""
         self._unimplemented: re.Match[str] | None = None
         self._not_found: re.Match[str] | None = None
@@ -40,8 +36,8 @@ class WineLog:
         os.close(self._source)
 
     def _catch_up(self) -> None:
-        with self._reading, suppress(BlockingIOError):
-            while not self._is_over:
+        with self._reading:
+            while not self._is_over and select.select([self._source], [], [], 0)[0]:
                 chunk = os.read(self._source, CHUNK_BYTES)
                 whole, _, self._partial = (self._partial + chunk).rpartition(b"\n")
                 text, self._is_over = whole.decode(errors="replace"), not chunk

@@ -5,8 +5,8 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, closing, suppress
-from functools import partial
-from pathlib import Path, PurePosixPath
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from parity.base.errors import ParityError
 from parity.hosts.native import Host
@@ -19,6 +19,7 @@ from parity.process.windows_rules import why_forbidden
 from parity.targets.conda import conda_python
 from parity.targets.model import Target
 from parity.targets.runtimes import RUNTIMES
+from parity.targets.runtimes.native import is_windows_program
 
 _LONGEST_NAME = 120  # so that a sandbox stays within the 260 characters of a Windows path
 _SYSTEM = {
@@ -56,12 +57,11 @@ class WineHost(Host):
 
     def connect(self) -> None:
         """Start Wine's server if it is not up, and the parent of this run's commands."""
-        python = self.python("3.12")[1] + r"\python.exe"
         supply_missing_libraries(self.drive_c / "windows" / "system32")
         self._running.enter_context(self.prefix.in_use())
         script = self.spelled(str(Path(__file__).with_name("parent.py")))
         self._log = self._running.enter_context(closing(WineLog()))
-        self._relay = Relay(self.prefix, [python, "-ISB", script], self._log.descriptor)
+        self._relay = Relay(self.prefix, [self.own_python, "-ISB", script], self._log.descriptor)
         self._running.callback(self._relay.close)
 
     @property
@@ -129,6 +129,23 @@ class WineHost(Host):
     def spellings(self, path: str) -> list[str]:
         known = os.path.realpath(path), os.path.abspath(path)
         return list(dict.fromkeys(map(self._to_windows, known)))
+
+    @cached_property
+    def own_python(self) -> str:
+        return self.python("3.12")[1] + r"\python.exe"
+
+    def find_program(self, word: str, path: str, cwd: str) -> str | None:
+        has_folder = re.search(r"[\\/]", word)
+        folders = [self._to_windows(os.path.realpath(cwd))] if has_folder else path.split(";")
+        drives = {"C:": self.prefix.drive_c, "Z:": Path("/")}
+        for folder in folders:
+            for suffix in "", ".com", ".exe", ".bat", ".cmd":
+                spelled = PureWindowsPath(folder, word + suffix)
+                root = drives.get(spelled.drive.upper())
+                file = root and root.joinpath(*spelled.parts[1:])
+                if file and file.is_file() and is_windows_program(file):
+                    return str(spelled)
+        return None
 
     def caller_environment(self) -> Mapping[str, str]:
         return {n: value for n, value in os.environ.items() if n.upper() not in _SYSTEM} | _SYSTEM

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.hosts.wine.node_cli import node_suite
-from tests.support.workspace import case, needs_node
+from tests.support.workspace import case, needs_git, needs_node
 
 pytestmark = needs_node
 JOINED = "out(path.join('styles', 'page.css'))"
@@ -115,3 +115,36 @@ def test_it_is_a_gate_step_and_never_reads_an_earlier_artifact(wine):
     wine.parity("check").expect(1, "FAILED cross")
     wine.parity("cross", env={"PATH": str(wine.temp)}).expect(2, "needs Wine")
     wine.parity("compare").expect(2)
+
+
+@needs_git
+def test_stubs_other_programs_and_merged_streams_work_on_both(wine):
+    call = "const r = cp.spawnSync('editor', args); out(r.stdout); process.exit(r.status)"
+    words = "<TMPDIR>/a b.txt", 'say "é"', ""
+    in_order = "for (const fd of [1, 2, 1]) fs.writeSync(fd, String(fd))"
+    strict_suite(
+        wine,
+        case(
+            "stub",
+            call,
+            *words,
+            stubs={"editor": {"stdout": "ok é\n", "exit_code": 3}},
+            exit_code=3,
+            expect={"stdout_exact": "ok é", "calls": {"editor": [words]}},
+        ),
+        case("merged", in_order, merge_streams=True, expect={"stdout_exact": "121"}),
+        case(
+            "setup",
+            "out(String(fs.existsSync('.git/HEAD')))",
+            setup=[["git", "init", "<TMPDIR>"]],
+            expect={"stdout_exact": "true"},
+        ),
+        case("node", command=["node"], args=["-p", "1 + 1"], expect={"stdout_exact": "2"}),
+        case("git", command=["git"], args=["init", "-q"], pin_files=False),
+        case("needs-git", "out('a')", requires=["git"]),
+        case("bug", JOINED, xfail=["windows"], expect={"stdout_exact": "styles/page.css"}),
+    )
+    result = wine.parity("cross").expect(0, "6 of 7 cases held, 1 failed as expected")
+    result.expect(0, "Skipped on windows-wine (PATH has no git): needs-git")
+    assert result.text.count("ran on Linux") == 1
+    wine.parity("cross", "--case", "needs-git").expect(2, "was skipped")

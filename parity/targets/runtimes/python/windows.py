@@ -1,12 +1,10 @@
 """A Python target as Windows starts it: a real virtual environment, made here."""
 
-import io
 import os
 import re
 import shutil
-import zipfile
 from dataclasses import replace
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -14,6 +12,7 @@ from parity.base.cache import cache_root, digest, filled
 from parity.base.console import status
 from parity.base.errors import ParityError
 from parity.base.files import remove_tree, write_atomic
+from parity.base.launchers import windows_launcher
 from parity.targets.model import Target, WindowsSystem
 from parity.targets.runtimes.python.environments import Environment, aliases, path_file, uv
 from parity.targets.runtimes.python.installed import Distribution, Inventory, installed_in
@@ -173,22 +172,16 @@ def _moved(code: str, source: str, windows: WindowsSystem) -> str:
 
 
 def _make_launchers(venv: Path, home: Path, spelled_home: str, windows: WindowsSystem) -> None:
-    """As `venv` and pip make them: a stub, a line that names Python, and a zipped script."""
     scripts, stubs = venv / "Scripts", home / "Lib/venv/scripts/nt"
     places = stubs / "venvlauncher.exe", stubs / "python.exe", home / "venvlauncher.exe"
     shutil.copy(next(filter(Path.exists, places), places[0]), scripts / "python.exe")
     (venv / "pyvenv.cfg").write_bytes(
         f"home = {spelled_home}\ninclude-system-site-packages = false\n".encode()
     )
-    stub = resources.files("distlib").joinpath("t64.exe").read_bytes()
-    shebang = f'#!"{windows.spelled(str(scripts))}\\python.exe"\n'.encode()
+    python = windows.spelled(str(scripts)) + r"\python.exe"
     for distribution in metadata.distributions(path=[str(venv / _SITE)]):
         for entry in distribution.entry_points.select(group="console_scripts"):
             script = _LAUNCHED.format(
                 module=entry.module, name=entry.attr.partition(".")[0], call=entry.attr
             )
-            with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-                archive.writestr("__main__.py", script)
-            write_atomic(
-                scripts / f"{Path(entry.name).name}.exe", stub + shebang + packed.getvalue()
-            )
+            write_atomic(scripts / f"{Path(entry.name).name}.exe", windows_launcher(python, script))

@@ -1,0 +1,53 @@
+"""Cases that neither pass nor fail: those that are skipped, and those expected to fail."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from parity.base.display import listed
+from parity.model.artifact import Artifact
+from parity.model.case import NONZERO
+from parity.model.findings import Finding
+from parity.observe.observation import Observation
+
+
+def allowing_for_xfail(
+    artifact: Artifact, seen: Observation, baseline: Iterable[Finding]
+) -> list[Finding]:
+    """A case that could not even start has not shown the failure that it is marked for."""
+    findings, reason = list(baseline), seen.case.reason_to_fail_on(artifact.family)
+    if not reason or seen.record.outcome in ("skipped", "not_started"):
+        return findings
+    if findings:
+        seen.record.expected_failure = reason
+        return []
+    text = (
+        f"passes, though it is marked to fail ({reason}). Remove xfail, or say with `expect` what "
+        "is still wrong"
+    )
+    return [Finding("expectation", artifact.label, seen.case.id, "", text)]
+
+
+def outcome_notes(sides: Mapping[str, Artifact]) -> Iterator[str]:
+    for side, artifact in sides.items():
+        groups: dict[str, list[str]] = {}
+        for record in artifact.records:
+            if record.expected_failure is not None:
+                note = f"Failed as expected on {side} ({record.expected_failure})"
+                groups.setdefault(note, []).append(record.id)
+            elif record.outcome == "skipped":
+                note = f"Skipped on {side} ({record.skip_reason or 'for other platforms'})"
+                groups.setdefault(note, []).append(record.id)
+        yield from (f"{note}: {listed(cases)}" for note, cases in groups.items())
+
+
+def uneven_failures(sides: Mapping[str, Artifact]) -> Iterator[str]:
+    """Warnings, for codes that differ where the case takes any."""
+    codes: dict[str, dict[str, int]] = {}
+    for side, artifact in sides.items():
+        any_code = {case.id for case in artifact.sequence if case.exit_code == NONZERO}
+        for record in artifact.records:
+            if record.id in any_code and record.exit_code:
+                codes.setdefault(record.id, {})[side] = record.exit_code
+    for case, by_side in codes.items():
+        if len(set(by_side.values())) > 1:
+            given = " ".join(f"{side}={code}" for side, code in by_side.items())
+            yield f'{case} fails with different codes ({given}), which "{NONZERO}" accepts'

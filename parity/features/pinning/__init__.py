@@ -1,0 +1,1 @@
+"""Writing goldens: which results may be pinned, what of them varies, and a review."""

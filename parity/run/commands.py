@@ -1,0 +1,94 @@
+"""How each command of a case starts: the CLI, or another program that the case names."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from threading import Event
+from typing import NamedTuple
+
+from parity.base.secrets import SECRETS
+from parity.hosts.native import Host
+from parity.model.case import Case, expand
+from parity.process.child import Child, execute
+from parity.process.launch import Finished, Launch, Problem
+from parity.run.environment import Environments
+from parity.run.stage import Stage
+from parity.run.stubs import FOLDER, Stubs
+from parity.suite.model import Suite
+from parity.targets.command import manager_variables
+from parity.targets.model import Target
+
+_UMASK = 0o022  # so that a file is private only if the CLI made it so
+
+
+class Command(NamedTuple):
+    launch: Launch
+    host: Host
+
+
+class Commands:
+    def __init__(self, suite: Suite, host: Host, target: Target) -> None:
+        self._suite, self._host, self._target = suite, host, target
+        self._windows, self._strict = host.platform == "win32", suite.file.strict
+        self._outside = {name: str(folder) for name, folder in target.folders.items()}
+        self._environments = Environments(
+            host.caller_environment(), target, windows=self._windows, strict=self._strict
+        )
+        self.stop = Event()
+
+    def stubs(self, stage: Stage) -> Stubs:
+        spelled = stage.values["<SANDBOX>"] + ("\\" if self._windows else "/") + FOLDER
+        return Stubs(self._host, Path(stage.sandbox.root, FOLDER), spelled)
+
+    def of_the_cli(self, case: Case, args: Sequence[str], stage: Stage) -> Command:
+        argv = [*self._target.argv, *expand(list(args), stage.values)]
+        return Command(self._launch(case, argv, stage, stage.values), self._host)
+
+    def of_a_program(self, case: Case, words: Sequence[str], stage: Stage) -> Command | Problem:
+        """What an imitated system does not have, such as git, runs on this machine."""
+        if command := self._found(case, words, stage, stage.values):
+            return command
+        if self._host.emulator:
+            folders = {"<SANDBOX>": stage.sandbox.root, **stage.sandbox.folders, **self._outside}
+            if command := self._on_this_machine._found(case, words, stage, stage.values | folders):
+                for name, folder in folders.items():
+                    stage.paths[name] = list(dict.fromkeys([*stage.paths[name], folder]))
+                return command
+        return Problem(
+            "set_up", f"cannot find the program {words[0]!r}. Install it, or list it in `requires`"
+        )
+
+    def lacking(self, case: Case, stage: Stage) -> list[str]:
+        """Of what the case requires."""
+        needed = (name for name in case.requires if name not in case.stubs)
+        return [name for name in needed if not self._found(case, [name], stage, stage.values)]
+
+    @cached_property
+    def _on_this_machine(self) -> "Commands":
+        target = Target("command", (), self._target.root, env=manager_variables())
+        commands = Commands(self._suite, Host(), target)
+        commands._outside = self._outside
+        return commands
+
+    def _found(
+        self, case: Case, words: Sequence[str], stage: Stage, values: dict[str, str]
+    ) -> Command | None:
+        launch = self._launch(case, expand(list(words), values), stage, values)
+        name, *rest = launch.argv
+        program = self._host.find_program(name, launch.env.get("PATH", ""), launch.cwd)
+        return Command(launch._replace(argv=[program, *rest]), self._host) if program else None
+
+    def _launch(
+        self, case: Case, argv: Sequence[str], stage: Stage, values: dict[str, str]
+    ) -> Launch:
+        cwd = stage.sandbox.folders.get(case.cwd) or stage.sandbox.locate(case.cwd, self._outside)
+        env, most = self._environments.of(case, values), self._suite.file.limits.stream_bytes
+        SECRETS.learn((n, env.get(n.upper() if self._windows else n)) for n in case.secret_env)
+        launch = Launch(argv, os.fspath(cwd), env, case.timeout, most, self.stop)
+        return launch._replace(has_input=False, umask=_UMASK) if self._strict else launch
+
+    def run(self, command: Command, talk: Callable[[Child], Finished], stage: Stage) -> Finished:
+        stage.has_started = True
+        launch = command.launch._replace(stop=self.stop)
+        return execute(launch, talk, command.host.start, stage.survivors)

@@ -1,0 +1,29 @@
+"""A sandbox while its case or chain runs."""
+
+from contextlib import ExitStack
+
+from parity.base.console import tidying
+from parity.process.leftovers import end_strays, newest_pid
+from parity.run.left_files import LeftFiles, State
+from parity.run.sandbox import Sandbox
+
+
+class Stage:
+    """Its names, its placeholders' values, and what still runs in it."""
+
+    def __init__(
+        self, sandbox: Sandbox, paths: dict[str, list[str]], values: dict[str, str], left: LeftFiles
+    ) -> None:
+        self.sandbox, self.paths, self.values, self.left = sandbox, paths, values, left
+        self.before: dict[str, State] = {}  # the working folder, as the current case found it
+        self.bad_names: dict[str, str] = {}  # that the host has seen there already
+        self.survivors, self.has_stubs = ExitStack(), False
+        self.has_started = False
+        self._after_pid = newest_pid()
+
+    def end_processes(self) -> bool:
+        """Whether any had left its command's tree."""
+        with tidying("end a case's processes"):
+            self.survivors.close()
+        started, self.has_started = self.has_started, False
+        return started and end_strays(self.sandbox.root, self._after_pid)

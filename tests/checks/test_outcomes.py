@@ -1,0 +1,52 @@
+"""Expected failures and skips."""
+
+from tests.support.artifacts import ran, save
+from tests.support.workspace import case
+
+LACKING = {"requires": ["no-such-program"]}
+OK = case("ok", "out('a')", expect={"stdout_exact": "a"})
+
+
+def test_an_expected_failure_is_shown_until_it_passes(space):
+    marked = {"xfail": "it drops the accent", "expect": {"stdout_exact": "é"}}
+    space.suite(
+        OK, case("bug", "out('e')", **marked), case("hang", "time.sleep(60)", timeout=0.3, **marked)
+    )
+    shown = "it drops the accent): bug, hang", "1 of 3 cases held, 2 failed as expected"
+    space.parity("collect", "--junit", "r.xml").expect(0, "xfail", *shown)
+    assert 'skipped="2"' in space.read("r.xml")
+    for task in ["audit"], ["drift"], ["golden", "--update"], ["golden"]:
+        space.parity(*task).expect(0, *shown)
+    assert [path.name for path in space.root.glob("cases/demo/golden/*")] == ["ok.golden"]
+    space.suite(OK, case("bug", "out('é')", **marked))
+    space.parity("collect").expect(1, "bug passes, though it is marked to fail")
+
+
+def test_a_broken_set_up_is_not_the_expected_failure(space):
+    space.suite(case("a", "pass", before=[["exit(1)"]], xfail="a bug"))
+    space.parity("collect").expect(1, "did not run")
+
+
+def test_a_platform_that_fails_as_expected_stands_aside_and_the_others_are_compared(space):
+    for keys in {"xfail": ["windows"]}, {"per_platform": {"windows": {"xfail": "a bug"}}}:
+        space.suite(case("a", "", **keys))
+        windows = save(space, "w.json", "win32", {"a": ran("x", exit_code=1)})
+        linux = save(space, "l.json", "linux", {"a": ran("a")})
+        sides = "compare", "--linux", linux, "--windows", windows
+        space.parity(*sides).expect(0, "xfail", "Failed as expected on windows")
+        space.parity(*sides, "--mac", save(space, "m.json", "darwin", {"a": ran("b")})).expect(1)
+
+
+def test_a_skip_is_shown_and_takes_the_rest_of_its_chain(space):
+    space.suite(OK, case("a", "exit(1)", chain="c", **LACKING), case("b", "exit(1)", chain="c"))
+    shown = "(PATH has no no-such-program): a, b"
+    for label in "one", "two":
+        space.parity("collect", "--label", label).expect(0, shown, "2 skipped")
+    space.parity("compare").expect(0, shown)
+
+
+def test_a_run_of_nothing_but_skips_is_never_green(space):
+    space.suite(OK, case("a", "pass", **LACKING))
+    for task in "collect", "golden", "audit", "drift":
+        space.parity(task, "--case", "a").expect(2, "every selected case was skipped")
+    space.parity("collect", "--shard", "2/2").expect(2, "every selected case was skipped")
