@@ -48,7 +48,10 @@ def _explain(message: str, data: Any, model: type) -> str:
     if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
         return f"the key {missing[1]!r} is missing{inside}."
     if choice := re.fullmatch(r"Invalid enum value '(.*)'", problem):
-        allowed = [value for kind in _types_at(model, key) for value in getattr(kind, "values", ())]
+        kinds = _types_at(model, key)
+        allowed = [value for kind in kinds for value in getattr(kind, "values", ())]
+        if any(type(kind).__name__ == "IntType" for kind in kinds):
+            return f"{key}: expected int or {allowed[0]!r}, got str ({choice[1]!r})."
         return f"{key} cannot be {choice[1]!r}. {suggestion(choice[1], allowed)}"
     problem = problem.replace(" | null", "").replace("`object`", "`table`").replace("`", "")
     found = _value_at(data, key)
