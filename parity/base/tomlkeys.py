@@ -112,11 +112,13 @@ def json_problems(key: str, value: Any) -> Iterator[str]:
 
 
 def toml_value(value: Any) -> str:
-    """A string is a literal one where it can be, so that a regex keeps its backslashes."""
+    """On one line. A string is a literal one where it can be, so that a regex stays readable."""
     import tomlkit
 
     if isinstance(value, dict):
-        (table := tomlkit.inline_table()).update(value)
-        return table.as_string()
+        pairs = (f"{tomlkit.key(k).as_string()} = {toml_value(v)}" for k, v in value.items())
+        return f"{{ {', '.join(pairs)} }}" if value else "{}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(toml_value, value))}]"
     literal = isinstance(value, str) and "\\" in value and "'" not in value and value.isprintable()
     return (tomlkit.string(value, literal=True) if literal else tomlkit.item(value)).as_string()

@@ -81,9 +81,8 @@ def _advice(findings: Sequence[Finding], ran: Sequence[Result]) -> Iterator[str]
         return
     odd = suspects[-1]
     plain = next((each for each in suspects if each.artifact.family != odd.artifact.family), None)
-    on_windows = odd.artifact.platform == "win32"
-    causes = _causes(findings, odd, plain) if on_windows else []
-    yield from (f"Likely cause: {_CAUSES[cause]}." for cause in causes)
+    causes = _causes(findings, odd, plain)
+    yield from likely_causes(findings, odd, plain)
     codes = {each.case.as_expected(each.record.exit_code) for each in (odd, plain or odd)}
     if plain and plain.side not in blamed and len(codes) > 1:
         key = f"per_platform.{odd.artifact.family}.exit_code"
@@ -98,7 +97,20 @@ def _advice(findings: Sequence[Finding], ran: Sequence[Result]) -> Iterator[str]
             yield from (f"  {line}" for line in lines)
 
 
+def likely_causes(
+    findings: Sequence[Finding], odd: Result, plain: Result | None, suspect: str | None = None
+) -> list[str]:
+    """`suspect` takes the place of a guess, where it is known what was changed."""
+    causes = _causes(findings, odd, plain)
+    if suspect is not None:
+        causes = [cause for cause in causes if cause != "paths"] or [suspect] * bool(suspect)
+    return [f"Likely cause: {_CAUSES[cause]}." for cause in causes]
+
+
 def _causes(findings: Sequence[Finding], odd: Result, plain: Result | None) -> list[str]:
+    if odd.artifact.platform != "win32":
+        return []
+
     def said(result: Result) -> str:
         texts = result.record.stderr_normalized, *strings_in(result.record.comparable)
         return "\n".join(text[-20_000:] for text in texts)

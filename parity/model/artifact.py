@@ -25,7 +25,7 @@ TargetKind = Literal["command", "checkout", "package", "stand-in"]
 VersionSource = Literal["flag", "package.json", "metadata", "self-reported"]
 _AS_SPELLED = (
     "stdin", "env", "before", "cwd", "platforms", "chain", "capture", "mcp", "unordered", "command",
-    "setup", "stubs", "path", "requires", "xfail",
+    "setup", "stubs", "path", "requires", "xfail", "variation",
 )  # fmt: skip
 # The first six are always there; the rest only where a case uses them.
 ENTRY_KEYS = {

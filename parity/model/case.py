@@ -86,6 +86,7 @@ class Case(Keys, frozen=True):
     xfail: Annotated[
         str | list[Family], doc("Why its baseline must fail for now, or on which platforms.")
     ] = ""
+    variation: Annotated[str, doc("Always run it, and its chain, under this one of `vary`'s.")] = ""
     env: Annotated[dict[str, str], doc("Variables to set.")] = {}
     pass_env: Annotated[list[str], doc("Variables to pass on from the caller.")] = []
     secret_env: Annotated[list[str], doc("Variables to pass on and mask in all output.")] = []

@@ -18,6 +18,7 @@ _TOUCHING = re.compile(
 _ENCODED_REST = r"(?P<encoded>(?:%2[Ff]|%5[Cc])[\w%.~+-]*)"
 _GAP = re.compile(r"[ \t│|]*\r?\n[ \t│|]*")
 _WITHOUT_GAPS = dict.fromkeys(map(ord, " \t\r\n│|"))
+_LOOSER = {"/": r"[\\/]", "\\": r"[\\/]", " ": " ?"}  # a line may break in place of a space
 _WORD = re.compile("[a-z0-9]+")
 _INSIDE_A_NAME = re.compile(r"[\w.~-]")
 _ENDS_THERE = r"(?![\w~-]|\.\w)"
@@ -147,7 +148,7 @@ def _pattern(spelling: str) -> re.Pattern[str]:
 
 def _wrapped_pattern(spelling: str) -> re.Pattern[str]:
     """With a line break, and the margin or the box around it, allowed anywhere inside."""
-    characters = (r"[\\/]" if c in "\\/" else re.escape(c) for c in spelling)
+    characters = (_LOOSER.get(c, re.escape(c)) for c in spelling)
     return _compiled(f"(?:{_GAP.pattern})?".join(characters), spelling)
 
 

@@ -80,32 +80,38 @@ def both_sides(plan: Plan) -> tuple[Side, Side]:
 def gather(plan: Plan, *sides: Side, times: int = 1) -> list[Artifact]:
     """An artifact for each side and each time. A case runs on all sides, back to back."""
     suite, artifacts = plan.suite, []
-    with ExitStack() as stack:
-        hosts = [stack.enter_context(open_host(side.platform)) for side in sides]
-        runs = [stack.enter_context(_ready(plan, *pair)) for pair in zip(sides, hosts, strict=True)]
+    with running(plan, sides) as runs:
         for _ in range(times):
             results = _run_cases(plan, runs)
             for run, records in zip(runs, results, strict=True):
-                _require_a_run(plan, run.header, list(records.values()))
+                require_a_run(plan, run.header, list(records.values()))
                 header = replace(run.header, run_id=os.urandom(16).hex())
                 artifacts.append(judge(header, suite, run.cases, records))
     return artifacts
 
 
-class _Run(NamedTuple):
+class Run(NamedTuple):
     runner: Runner
     header: Artifact
     cases: list[Case]
 
 
 @contextmanager
-def _ready(plan: Plan, side: Side, host: Host) -> Iterator[_Run]:
+def running(plan: Plan, sides: Sequence[Side]) -> Iterator[list[Run]]:
+    """Each side, ready for its cases."""
+    with ExitStack() as stack:
+        hosts = [stack.enter_context(open_host(side.platform)) for side in sides]
+        yield [stack.enter_context(_ready(plan, *pair)) for pair in zip(sides, hosts, strict=True)]
+
+
+@contextmanager
+def _ready(plan: Plan, side: Side, host: Host) -> Iterator[Run]:
     cases = settle(plan.suite, side.cases, host.platform)
     with open_runner(plan.suite, host, host.adapt(side.target), side.keep_in) as runner:
         runner.inputs = inputs_of(plan.suite, side.cases)
         info = _identify(runner, side.version, cases)
         runner.version = info.version or ""
-        yield _Run(runner, _header(plan, runner, info, side.label), cases)
+        yield Run(runner, _header(plan, runner, info, side.label), cases)
 
 
 def _identify(runner: Runner, version: str | None, cases: Sequence[Case]) -> TargetInfo:
@@ -157,7 +163,7 @@ def _header(plan: Plan, runner: Runner, info: TargetInfo, label: str | None) -> 
     )
 
 
-def _run_cases(plan: Plan, runs: Sequence[_Run]) -> list[dict[str, Record]]:
+def _run_cases(plan: Plan, runs: Sequence[Run]) -> list[dict[str, Record]]:
     with progress(f"{plan.task} {plan.suite.name}", len(plan.cases)) as advance:
         work = [(run.runner, run.cases) for run in runs]
         known = len(SECRETS)
@@ -167,7 +173,7 @@ def _run_cases(plan: Plan, runs: Sequence[_Run]) -> list[dict[str, Record]]:
     return results
 
 
-def _require_a_run(plan: Plan, header: Artifact, records: Sequence[Record]) -> None:
+def require_a_run(plan: Plan, header: Artifact, records: Sequence[Record]) -> None:
     tried = [record for record in records if record.outcome != "skipped"]
     if not tried and (reasons := {record.skip_reason for record in records} - {None}):
         why = "; ".join(sorted(map(str, reasons)))

@@ -18,6 +18,7 @@ _STATUS_CLASSES = {
     "missed": "warning",
     "skip": "skip",
     "xfail": "warning",
+    "unsteady": "fail",
 }
 
 

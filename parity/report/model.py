@@ -13,7 +13,7 @@ from parity.base.secrets import SECRETS
 from parity.model.artifact import Record
 from parity.model.findings import Finding
 
-Status = Literal["pass", "FAIL", "skip", "xfail"]
+Status = Literal["pass", "FAIL", "skip", "xfail", "-", "unsteady"]  # "-": not tried
 SESSION_VARIABLE = "PARITY_SESSION"  # a session's name, with TASK in place of the task's
 
 
@@ -25,7 +25,7 @@ class Row(NamedTuple):
 
     @property
     def skipped(self) -> bool:
-        return all(status == "skip" for status in self.statuses)
+        return all(status in ("skip", "-") for status in self.statuses)
 
 
 class Table(NamedTuple):

@@ -18,6 +18,7 @@ from parity.run.stubs import FOLDER, Stubs
 from parity.suite.model import Suite
 from parity.targets.command import manager_variables
 from parity.targets.model import Target
+from parity.variations import surroundings
 
 _UMASK = 0o022  # so that a file is private only if the CLI made it so
 
@@ -86,7 +87,13 @@ class Commands:
         env, most = self._environments.of(case, values), self._suite.file.limits.stream_bytes
         SECRETS.learn((n, env.get(n.upper() if self._windows else n)) for n in case.secret_env)
         launch = Launch(argv, os.fspath(cwd), env, case.timeout, most, self.stop)
-        return launch._replace(has_input=False, umask=_UMASK) if self._strict else launch
+        launch = launch._replace(has_input=False, umask=_UMASK) if self._strict else launch
+        if case.variation:
+            around = surroundings(case.variation)
+            return launch._replace(
+                env=env | (around.env() or {}), umask=around.umask or launch.umask
+            )
+        return launch
 
     def run(self, command: Command, talk: Callable[[Child], Finished], stage: Stage) -> Finished:
         stage.has_started = True

@@ -4,18 +4,15 @@ import itertools
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 from msgspec.structs import replace
 
 from parity.base import platforms
-from parity.base.commandline import join
 from parity.base.console import tidying
 from parity.base.display import quote
 from parity.base.errors import ParityError
@@ -25,31 +22,33 @@ from parity.drivers import driver_for
 from parity.hosts.native import Host
 from parity.model.artifact import Data, Raw, Record
 from parity.model.case import (
-    NO_FIXTURE,
     SANDBOX_FOLDERS,
     VERSION,
     Case,
     expand,
-    fill,
     variable,
     variables_in,
 )
-from parity.observe.output import decode
-from parity.process.child import LEFT_A_CHILD, Child
-from parity.process.launch import Finished, Launch, Problem, exit_or_outcome
+from parity.process.child import LEFT_A_CHILD
+from parity.process.launch import Finished, Launch, Problem
 from parity.process.leftovers import end_strays, private_folder
 from parity.run.capture import captured
 from parity.run.commands import Commands
 from parity.run.inputs import Inputs
 from parity.run.left_files import LeftFiles, odd_folder_names
 from parity.run.masking import masked
-from parity.run.sandbox import APP_DATA, Sandbox, mask_folder, open_up, walk
+from parity.run.preparation import Preparation
+from parity.run.sandbox import APP_DATA, Sandbox, mask_folder, walk
 from parity.run.stage import Stage
+from parity.run.varied import Varied, varied
 from parity.suite.model import Suite
 from parity.suite.variants import on_platform
 from parity.targets.model import Target
+from parity.variations import PLAIN, surroundings
+from parity.variations.variation import Surroundings
 
 _KEPT_OF_A_FLOOD = 2**20
+_LONGEST_PATH = 190  # a working folder on Windows has at most 260
 _UNOBSERVED: dict[str, Any] = {"stdout_normalized": "", "stderr_normalized": "", "comparable": {}}
 
 
@@ -71,22 +70,31 @@ class Runner:
         self._windows, self._strict = host.platform == "win32", suite.file.strict
         self.bare_case = on_platform(suite.bare_case, platforms.family(host.platform))
         self._numbers = itertools.count(1)
-        self._lock = Lock()
-        self._built: dict[str, Sandbox | Problem] = {}
+        self._preparation = Preparation(suite, host, target, self.commands, self._new_stage)
         self._untouched: list[Sandbox] = []
 
     def run_group(self, cases: Sequence[Case]) -> Generator[Record, None, None]:
         """Run the cases in order, in one sandbox. What they leave running ends after the last."""
-        family = platforms.family(self.host.platform)
+        family, group = platforms.family(self.host.platform), Varied(list(cases))
+        if variation := cases[0].variation:
+            changed = varied(self.suite, cases, variation, windows=self._windows)
+            group = (
+                changed
+                if isinstance(changed, Varied)
+                else Varied([replace(c, variation="") for c in cases])
+            )
+        cases = group.cases
         last = next((case for case in reversed(cases) if case.runs_on(family)), None)
         name = cases[0].chain if is_name(cases[0].chain) else cases[0].id
-        with self._stage(keep_as=name) as stage:
+        with self._stage(
+            f"{name}.{variation}".rstrip("."), surroundings(cases[0].variation)
+        ) as stage:
             filled, lacking = False, ""
             for case in cases:
                 if not case.runs_on(family):
                     yield self._record(case, Finished("skipped"), {})
                     continue
-                obstacle = None if filled else self._fill(stage.sandbox, cases[0])
+                obstacle = None if filled else self._preparation.fill(stage.sandbox, group)
                 filled = obstacle is None
                 if case.requires and filled and not lacking:
                     lacking = ", ".join(self.commands.lacking(case, stage))
@@ -125,7 +133,8 @@ class Runner:
     def staged(self, case: Case) -> Iterator[tuple[Launch, dict[str, str]]]:
         """A ready sandbox for another program to start the case in, and its placeholders."""
         with self._stage() as stage:
-            if obstacle := self._fill(stage.sandbox, case) or self._prepare(case, stage):
+            obstacle = self._preparation.fill(stage.sandbox, Varied([case]))
+            if obstacle := obstacle or self._preparation.prepare(case, stage):
                 raise ParityError(f"{self.suite.path}: case {case.id!r}: {obstacle.text}.")
             launch = self.commands.of_the_cli(case, case.args, stage).launch
             try:
@@ -134,18 +143,24 @@ class Runner:
                 end_strays(stage.sandbox.root)
 
     @contextmanager
-    def _stage(self, keep_as: str = "") -> Iterator[Stage]:
-        stage = self._new_stage()
+    def _stage(self, keep_as: str = "", around: Surroundings = PLAIN) -> Iterator[Stage]:
+        stage = self._new_stage(around)
         try:
             yield stage
         finally:
             stage.end_processes()
             self._dispose(stage.sandbox, keep_as)
 
-    def _new_stage(self) -> Stage:
+    def _new_stage(self, around: Surroundings = PLAIN) -> Stage:
         name = f"{next(self._numbers):06d}"  # one width, because a path's length can shift a table
         separator = "\\" if self._windows else "/"
-        roots = [scratch + separator + name for scratch in self._scratch_spellings]
+        name += around.suffix[: max(20, _LONGEST_PATH - len(self._scratch_spellings[0]))]
+        parent, spellings = self._scratch, self._scratch_spellings
+        if around.is_linked:
+            with suppress(FileExistsError):
+                os.symlink(".", parent := os.path.join(parent, "link"))
+            spellings = [parent, *spellings]
+        roots = [scratch + separator + name for scratch in spellings]
         paths = {k: [r + separator + f for r in roots] for k, f in SANDBOX_FOLDERS.items()}
         for key, folder in APP_DATA.items() if self._windows else ():
             paths[key] += [f"{home}\\AppData\\{folder}" for home in paths["<HOME>"]]
@@ -154,93 +169,16 @@ class Runner:
         spare = None
         with suppress(IndexError):
             spare = self._untouched.pop()
-        sandbox = Sandbox(self._scratch + os.sep + name, spare)
+        sandbox = Sandbox(parent + os.sep + name, spare)
         most = self.suite.file.limits.stream_bytes
         left = LeftFiles(sandbox, most, strict=self._strict, has_modes=not self._windows)
         return Stage(sandbox, paths, values, left)
-
-    def _fill(self, sandbox: Sandbox, case: Case) -> Problem | None:
-        """Copy the fixture in. Returns what went wrong, if anything did."""
-        try:
-            if case.fixture in self.suite.file.fixtures:
-                built = self._built_fixture(case.fixture)
-                if isinstance(built, Problem):
-                    return built
-                sandbox.copy_sandbox(built)
-            elif case.fixture not in NO_FIXTURE:
-                sandbox.copy_fixture(self.suite.fixture_folder(case.fixture))
-        except OSError as error:
-            return Problem("set_up", f"cannot copy the fixture {case.fixture!r}: {error}")
-        return None
-
-    def _built_fixture(self, name: str) -> Sandbox | Problem:
-        with self._lock:
-            if name not in self._built:
-                stage, spec = self._new_stage(), self.suite.file.fixtures[name]
-                if (folder := self.suite.fixture_folder(name)).is_dir():
-                    stage.sandbox.copy_fixture(folder)
-                builder = replace(self.bare_case, before=spec.build, timeout=spec.timeout)
-                try:
-                    problem = self._prepare(builder, stage)
-                finally:
-                    stage.end_processes()
-                stage.sandbox.unlink_app_data()  # each copy needs links of its own
-                if problem:
-                    problem = Problem(
-                        problem.kind, f"building the fixture {name!r}: {problem.text}"
-                    )
-                self._built[name] = problem or stage.sandbox
-            return self._built[name]
-
-    def _prepare(self, case: Case, stage: Stage) -> Problem | None:
-        """Write the case's files and stubs, and run its `setup` and `before` commands."""
-        for name in self.target.home_links:
-            stage.sandbox.link_from_real_home(name)
-        if self._windows:
-            stage.sandbox.link_app_data()
-        for path, text in case.files.items():
-            try:
-                stage.sandbox.write(_with_variables(path, stage), expand(text, stage.values))
-            except OSError as error:
-                return Problem("set_up", f"cannot write {path}: {error.strerror}")
-        try:
-            if case.stubs or stage.has_stubs:
-                self.commands.stubs(stage).provide(expand(case.stubs, stage.values))
-                stage.has_stubs = True
-            if self._strict and not (stage.has_started or self._windows) and _has_strict_umask():
-                open_up(Path(stage.sandbox.root))
-            if problem := self._run_first(case, "setup", stage):
-                return problem
-            # What `setup` made is given, like a fixture. What `before` makes is the CLI's doing.
-            stage.before = stage.left.states() if case.pin_files == "changes" else {}
-        except OSError as error:
-            return Problem("set_up", f"cannot use {error.filename}: {error.strerror}")
-        stage.bad_names = self.host.forbidden_names(stage.sandbox.folders)
-        return self._run_first(case, "before", stage)
-
-    def _run_first(self, case: Case, key: str, stage: Stage) -> Problem | None:
-        start = self.commands.of_a_program if key == "setup" else self.commands.of_the_cli
-        for words in getattr(case, key):
-            if isinstance(command := start(case, words, stage), Problem):
-                return command
-            done = self.commands.run(command, Child.run_to_end, stage)
-            if done.exit_code != 0:
-                self.host.require_no_failure(command_failed=True)
-                ending = exit_or_outcome(done.outcome, done.exit_code).replace("_", " ")
-                said = SECRETS.in_bytes(
-                    done.stderr or done.stdout, cut_short=done.outcome != "exited"
-                )
-                detail = "; ".join(done.reasons) or quote(decode(said).strip())
-                text = f"{key} `{join(SECRETS.in_json(words))}` failed ({ending}): {detail}"
-                is_the_clis = done.problems and key == "before"
-                return Problem(done.problems[0].kind if is_the_clis else "set_up", text)
-        return None
 
     def _run_case(self, case: Case, stage: Stage, obstacle: Problem | None) -> Finished:
         for name in map(variable, variables_in(case)) if case.chain else ():
             if name not in stage.values:
                 obstacle = obstacle or Problem("set_up", f"no earlier step captured {name}")
-        if obstacle := obstacle or self._prepare(case, stage):
+        if obstacle := obstacle or self._preparation.prepare(case, stage):
             return Finished("not_started", problems=(obstacle,))
         command = (
             self.commands.of_a_program(case, [*case.command, *case.args], stage)
@@ -267,9 +205,7 @@ class Runner:
         if not case.stdin_file:
             return str(expand(case.stdin or "", stage.values)).encode()
         try:
-            file = stage.sandbox.inside(
-                stage.sandbox.locate(_with_variables(case.stdin_file, stage))
-            )
+            file = stage.sandbox.inside(stage.sandbox.locate(stage.located(case.stdin_file)))
             if not file.is_file():
                 raise OSError(0, "there is no such file")
             return file.read_bytes()
@@ -293,7 +229,7 @@ class Runner:
                 left["files"] = stage.left.pinned(globs)
             for declared, keys in case.expect.get("files", {}).items():
                 path, content = expand(declared, {VERSION: self.version}), not keys.get("absent")
-                found = stage.left.sought(_with_variables(path, stage), content=content)
+                found = stage.left.sought(stage.located(path), content=content)
                 left.setdefault("sought", {})[path] = found
         except OSError as error:
             problems.append(Problem("result", f"cannot pin the files it left: {error.strerror}"))
@@ -358,23 +294,6 @@ class Runner:
                 self._untouched.append(sandbox)
             else:
                 remove_tree(sandbox.root)
-
-
-def _with_variables(path: str, stage: Stage) -> str:
-    """A captured path may be a whole one, in the sandbox."""
-    path = fill(path, {name: stage.values[name] for name in map(variable, variables_in(path))})
-    for name in SANDBOX_FOLDERS:
-        for folder in (each for each in stage.paths[name] if path.startswith(each)):
-            return name + path.removeprefix(folder).replace("\\", "/")
-    return path
-
-
-@cache
-def _has_strict_umask() -> bool:
-    """Whether a new file is closed to others. Setting the umask to read it would race."""
-    with tempfile.TemporaryDirectory() as folder:
-        (probe := Path(folder, "probe")).touch()
-        return probe.stat().st_mode & 0o044 != 0o044
 
 
 @contextmanager

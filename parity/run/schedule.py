@@ -83,6 +83,25 @@ def run_cases(
     return records
 
 
+def run_groups(
+    work: Sequence[tuple[Runner, Sequence[Case]]], jobs: int, on_done: Callable[[], None]
+) -> list[list[Record]]:
+    """The records of each group, which may be one that another has too."""
+    stop, results = Event(), [list[Record]() for _ in work]
+    sweeps = {cases[0].sweep for _, cases in work}
+    throttles = {sweep: _Throttle(sweep, stop) for sweep in sweeps if sweep}
+
+    def run_group(number: int) -> None:
+        runner, cases = work[number]
+        runner.commands.stop = stop
+        with throttles[cases[0].sweep].turn() if cases[0].sweep else nullcontext():
+            results[number] += runner.run_group(cases)
+        on_done()
+
+    in_parallel(run_group, range(len(work)), jobs, stop)
+    return results
+
+
 def in_parallel(do: Callable[[T], None], items: Sequence[T], jobs: int, stop: Event) -> None:
     """Always in other threads, so that an interrupt never lands in the middle of a clean-up."""
     waiting, errors = iter(items), []

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 
 from parity.base.console import tidying
+from parity.model.case import SANDBOX_FOLDERS, fill, variable, variables_in
 from parity.process.leftovers import end_strays, newest_pid
 from parity.run.left_files import LeftFiles, State
 from parity.run.sandbox import Sandbox
@@ -27,3 +28,11 @@ class Stage:
             self.survivors.close()
         started, self.has_started = self.has_started, False
         return started and end_strays(self.sandbox.root, self._after_pid)
+
+    def located(self, path: str) -> str:
+        """With captured values, one of which may be a whole path in the sandbox."""
+        path = fill(path, {name: self.values[name] for name in map(variable, variables_in(path))})
+        for name in SANDBOX_FOLDERS:
+            for folder in (each for each in self.paths[name] if path.startswith(each)):
+                return name + path.removeprefix(folder).replace("\\", "/")
+        return path

@@ -116,6 +116,16 @@ class AuditSettings(Keys, frozen=True):
     ] = []
 
 
+class Unvaried(Keys, frozen=True, kw_only=True):
+    variations: Annotated[list[str], doc("Those that `vary` leaves out.")]
+    cases: Annotated[list[str], doc("Globs of the case ids it applies to; else all.")] = []
+    reason: Annotated[str, doc("Why the result may change under them.")]
+
+
+class VarySettings(Keys, frozen=True):
+    skip: list[Unvaried] = []
+
+
 class BuiltFixture(Keys, frozen=True):
     build: Annotated[
         list[list[str]], doc("CLI arguments run once; each case gets a copy of the result.")
@@ -139,6 +149,7 @@ class SuiteFile(Keys, frozen=True):
     limits: Limits = Limits()
     golden: GoldenSettings = GoldenSettings()
     audit: AuditSettings = AuditSettings()
+    vary: VarySettings = VarySettings()
     fixtures: dict[str, BuiltFixture] = {}
     vars: Annotated[dict[str, str], doc("Defaults for `<var:name>`; `--var` overrides.")] = {}
     formats: Annotated[dict[str, list[str]], doc("Arguments put in front, per format.")] = {}

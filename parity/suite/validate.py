@@ -17,6 +17,7 @@ from parity.model.artifact import STREAMS
 from parity.model.case import Case, path_problems, variables_in
 from parity.suite.model import SERVER_NAME, AgentCase, Suite, with_live
 from parity.suite.variants import variants_of
+from parity.variations import VARIATIONS
 
 
 def validate(suite: Suite) -> None:
@@ -72,6 +73,10 @@ def _suite_problems(suite: Suite) -> Iterator[str]:
             yield f"the [[known]] entry for {known.text!r} needs a reason."
         if known.text == known.instead_of:
             yield f"a [[known]] entry has {known.text!r} as both text and instead_of."
+    for skip in file.vary.skip:
+        yield from _glob_problems("vary.skip.cases", skip.cases, suite)
+        yield from _variation_problems(skip.variations)
+        yield from ["each [[vary.skip]] needs a reason."] * (not skip.reason.strip())
     if not re.fullmatch(r"(3\.\d+)?", file.target.python):
         yield f"target.python {file.target.python!r} is not a minor version, such as '3.12'."
     for name, projection in file.projections.items():
@@ -82,6 +87,11 @@ def _suite_problems(suite: Suite) -> Iterator[str]:
         for nested in set(projection.nested.values()) - file.projections.keys():
             yield f"there is no [projections.{nested}]. {suggestion(nested, file.projections)}"
         yield from json_problems(f"projections.{name}.defaults", projection.defaults)
+
+
+def _variation_problems(names: Iterable[str]) -> Iterator[str]:
+    for name in set(names) - VARIATIONS.keys():
+        yield f"there is no variation {name!r}. {suggestion(name, VARIATIONS)}"
 
 
 def _glob_problems(key: str, globs: Iterable[str], suite: Suite) -> Iterator[str]:
@@ -108,6 +118,7 @@ def _case_problems(suite: Suite, case: Case) -> Iterator[str]:
             yield from _json_path_problems(f"capture.{name}", source)
         else:
             yield from _regex_problems(f"capture.{name}.pattern", source.pattern, "text")
+    yield from _variation_problems(filter(None, [case.variation]))
     yield from _stream_problems(case)
     yield from _program_problems(case)
     if isinstance(case.xfail, str) and case.xfail.isspace():
@@ -185,6 +196,8 @@ def _chain_problems(suite: Suite) -> Iterator[str]:
                 f"case {case.id!r} shares the sandbox of {head.id!r}, so it cannot have another "
                 "fixture. Name the fixture on the chain's first step."
             )
+        if case.variation not in (head.variation, ""):
+            yield f"case {case.id!r} has a variation, which belongs on its chain's first step."
         if case.live:
             live.setdefault(case.chain, case.id)
         elif case.chain in live:

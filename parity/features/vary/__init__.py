@@ -1,0 +1,1 @@
+"""Running the cases that exist under other conditions."""
