@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from parity.base import platforms
 from parity.base.display import listed
-from parity.features.vary.trials import Blame, Experiment, Trial, plan_trials, why_left_out
+from parity.features.vary.trials import Blame, Experiment, VariedRun, plan_trials, why_left_out
 from parity.model.case import sandbox_groups
 from parity.pipeline.plan import Plan
 from parity.report.model import Row, Status
@@ -42,7 +42,7 @@ class Grid:
             cases = list(dict.fromkeys(case for own in by_name.values() for case in own))
             yield f"Not tried (-), as {reason}: {listed(list(by_name))} on {listed(cases, 5)}"
 
-    def keep_judged(self, experiment: Experiment, trials: Sequence[Trial]) -> list[Trial]:
+    def keep_judged(self, experiment: Experiment, trials: Sequence[VariedRun]) -> list[VariedRun]:
         """Those that the plain runs leave something to be held against."""
         self.cells, kept = {}, []
         for trial in trials:
@@ -71,7 +71,7 @@ class Grid:
 
 def planned(
     plan: Plan, variations: Sequence[Variation], systems: Sequence[str], grid: Grid
-) -> list[Trial]:
+) -> list[VariedRun]:
     """The trials on sides with these values of `sys.platform`, entered in the grid."""
     trials, windows = [], [system == "win32" for system in systems]
     for number, group in enumerate(sandbox_groups(plan.cases)):

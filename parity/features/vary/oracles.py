@@ -14,6 +14,7 @@ from parity.checks.agreement import code_findings
 from parity.checks.baseline import last_words, run_flaws, unfinished
 from parity.model.artifact import STREAMS, Record
 from parity.model.findings import Difference, Finding, describe, differences, differing
+from parity.model.textdiff import common_prefix
 from parity.variations.variation import Input, Surroundings
 
 SCOPE = "vary"
@@ -94,6 +95,7 @@ def between_platforms(
             e._replace(case=replace(e.case, native_paths=True)) if folds else e for e in varied
         ]
         usual = {swap for found in _differences(plain, field) for swap in _swaps(found)}
+        usual |= {("/", "\\"), ("/", "\\\\")} if folds else set()
         for difference in _differences(spelled, field):
             if not _swaps(difference) <= usual:
                 yield describe("difference", SCOPE, case, difference)
@@ -116,9 +118,19 @@ def _swaps(difference: Difference) -> set[tuple[str, str]]:
     for old, new in (map(_TOKEN.findall, pair) for pair in pairs if pair[0] != pair[1]):
         changes = SequenceMatcher(None, old, new, len(old) > _MOST_TOKENS).get_opcodes()
         swaps |= {
-            ("".join(old[a:b]), "".join(new[c:d])) for tag, a, b, c, d in changes if tag != "equal"
+            _core("".join(old[a:b]), "".join(new[c:d]))
+            for tag, a, b, c, d in changes
+            if tag != "equal"
         }
     return swaps
+
+
+def _core(left: str, right: str) -> tuple[str, str]:
+    """Without the start and the end that they share."""
+    for _ in "start", "end":
+        shared = common_prefix(left, right)
+        left, right = left[shared:][::-1], right[shared:][::-1]
+    return left, right
 
 
 def with_escaped_paths(record: Record, variation: Surroundings) -> Record:

@@ -32,7 +32,7 @@ class Job(NamedTuple):
     attempt: int = 0
 
 
-class Trial(NamedTuple):
+class VariedRun(NamedTuple):
     """One variation of one case or chain: on one side, or between two."""
 
     group: int
@@ -41,7 +41,7 @@ class Trial(NamedTuple):
 
 
 class Blame(NamedTuple):
-    trial: Trial
+    trial: VariedRun
     finding: Finding
     results: tuple[Result, ...]  # the one that went wrong comes last
 
@@ -60,7 +60,7 @@ def plan_trials(
     group: int,
     variation: Variation,
     windows: Sequence[bool],
-) -> list[Trial] | str:
+) -> list[VariedRun] | str:
     """Or why there is none. `groups` has the group's cases on each side."""
     reasons = [why_left_out(suite, case, variation) for case in groups[0]]
     if all(reasons) or groups[0][0].variation:
@@ -77,8 +77,8 @@ def plan_trials(
         for side, change in enumerate(changes)
     ]
     if isinstance(variation, Surroundings):
-        return [Trial(group, variation, (job,)) for job in jobs if job.variation]
-    return [Trial(group, variation, tuple(jobs))]
+        return [VariedRun(group, variation, (job,)) for job in jobs if job.variation]
+    return [VariedRun(group, variation, tuple(jobs))]
 
 
 class Experiment:
@@ -105,7 +105,7 @@ class Experiment:
             require_a_run(self._plan, run.header, records)
             self.red += [f for g in groups for f in self.plain(side, g)[0].artifact.baseline or ()]
 
-    def steps(self, trial: Trial) -> list[int]:
+    def steps(self, trial: VariedRun) -> list[int]:
         """Those of the group that the trial can judge."""
         plain = [self.plain(job.side, job.group) for job in trial.jobs]
         if any(results[0].artifact.baseline for results in plain):
@@ -120,7 +120,7 @@ class Experiment:
             )
         ]
 
-    def blames(self, trials: Sequence[Trial]) -> list[Blame]:
+    def blames(self, trials: Sequence[VariedRun]) -> list[Blame]:
         self._run(job for trial in trials for job in trial.jobs)
         suspects = [blame for trial in trials if (blame := self._blame(trial, 0))]
         attempts = range(1, _FURTHER_RUNS + 1)
@@ -156,7 +156,7 @@ class Experiment:
         is_between = len(blame.trial.jobs) > 1 and first.kind == "difference"
         return not is_between or again.finding.text == first.text
 
-    def _blame(self, trial: Trial, attempt: int) -> Blame | None:
+    def _blame(self, trial: VariedRun, attempt: int) -> Blame | None:
         """The first step that goes wrong. Later ones only follow from it."""
         for step in self.steps(trial):
             plain = [self.plain(job.side, job.group)[step] for job in trial.jobs]

@@ -18,6 +18,11 @@ def node_suite(space, *tables):
     space.suite(*tables, command=[space.write("cli.js", _SOURCE)])
 
 
+def strict_suite(space, *tables):
+    node_suite(space, *tables)
+    space.write("cases/demo/suite.toml", "strict = true\n" + space.read("cases/demo/suite.toml"))
+
+
 def stdout(record):
     return record["raw"]["stdout"].get("text", "")
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.hosts.wine.node_cli import node_suite
+from tests.hosts.wine.node_cli import node_suite, strict_suite
 from tests.support.workspace import case, needs_git, needs_node
 
 pytestmark = needs_node
@@ -15,11 +15,6 @@ text = "x"
 instead_of = "✖"
 reason = "the console font lacks it"
 """
-
-
-def strict_suite(space, *tables):
-    node_suite(space, *tables)
-    space.write("cases/demo/suite.toml", "strict = true\n" + space.read("cases/demo/suite.toml"))
 
 
 def failed(space):
