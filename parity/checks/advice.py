@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from parity.base.jsontext import strings_in
 from parity.base.tomlkeys import toml_value
 from parity.checks.accepted import Result, reconciled
+from parity.checks.evidence import with_evidence
 from parity.model.artifact import STREAMS, Artifact, Record
 from parity.model.case import SANDBOX_FOLDERS, used_in
 from parity.model.findings import Difference, Finding, differences
@@ -65,7 +66,7 @@ def advised(findings: Sequence[Finding], sides: Mapping[str, Artifact]) -> list[
     for case, ran in results.items():
         if advice := tuple(_advice([findings[position] for position in own[case]], ran)):
             given[own[case][-1]] = replace(findings[own[case][-1]], advice=advice)
-    return given
+    return with_evidence(given, sides)
 
 
 def _has_a_result(record: Record) -> bool:

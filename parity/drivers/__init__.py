@@ -1,10 +1,11 @@
 """The ways to talk to a started command. The first that drives a case is its driver."""
 
+from parity.drivers.dialog import DialogDriver
 from parity.drivers.driver import Driver
 from parity.drivers.mcp import McpDriver
 from parity.model.case import Case
 
-DRIVERS = (McpDriver(), Driver())
+DRIVERS = (McpDriver(), DialogDriver(), Driver())
 
 
 def driver_for(case: Case) -> Driver:

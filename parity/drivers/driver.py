@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from parity.model.artifact import Record
 from parity.model.case import Case, Comparable
 from parity.process.child import Child
-from parity.process.launch import Finished
+from parity.process.launch import Finished, Launch
 
 
 class Driver:
@@ -25,6 +25,14 @@ class Driver:
 
     def sends_input(self, case: Case) -> bool:
         return case.stdin is not None or bool(case.stdin_file)
+
+    def launching(self, launch: Launch, case: Case) -> Launch:
+        """How the case's own command starts."""
+        return launch._replace(
+            has_input=launch.has_input or self.sends_input(case),
+            merges_streams=case.merge_streams,
+            counts_children="no_children" in case.expect,
+        )
 
     def talk(self, child: Child, case: Case, values: Mapping[str, str], stdin: bytes) -> Finished:
         """`values` fills placeholders."""

@@ -6,6 +6,7 @@ from msgspec import UNSET, defstruct
 
 from parity.base.tomlkeys import Keys, doc
 from parity.expectations.calls import Calls
+from parity.expectations.children import NoChildren
 from parity.expectations.expectation import Expectation
 from parity.expectations.files import Files
 from parity.expectations.json_output import JsonSchema, JsonText, JsonValue
@@ -21,6 +22,7 @@ EXPECTATIONS: tuple[Expectation[Any], ...] = (
     JsonSchema(),
     Files(),
     Calls(),
+    NoChildren(),
 )
 _Expect = defstruct("Expect", [(e.key, e.declared, UNSET) for e in EXPECTATIONS], bases=(Keys,))
 # A case with `expect` spelled out, to check TOML against and to document.

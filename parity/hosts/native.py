@@ -9,8 +9,9 @@ from itertools import islice
 from pathlib import Path
 
 from parity.base.errors import ParityError
+from parity.model.case import Case
 from parity.process.child import LocalTree
-from parity.process.launch import Launch, Tree
+from parity.process.launch import Finished, Launch, Tree
 from parity.targets.model import Target
 from parity.targets.runtimes.native import is_windows_program
 from parity.targets.tools import find_executable
@@ -58,6 +59,14 @@ class Host:
     def forbidden_names(self, folders: Mapping[str, str]) -> dict[str, str]:
         """What is in these folders though the imitated system would refuse it, and why."""
         return {}
+
+    def cannot_run(self, case: Case) -> str | None:
+        """Why the imitated system would not run it faithfully."""
+        return None
+
+    def corrected(self, done: Finished, case: Case) -> Finished | str:
+        """As the imitated system would have it, or why that cannot be known."""
+        return done
 
     def require_no_failure(self, *, command_failed: bool) -> None:
         """After each case: raise if it was the imitation of a system that failed."""

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, Literal
 
 from msgspec import Struct, field, to_builtins
+from msgspec.structs import replace
 
 from parity.base import platforms
 from parity.base.errors import ParityError
@@ -25,7 +26,7 @@ TargetKind = Literal["command", "checkout", "package", "stand-in"]
 VersionSource = Literal["flag", "package.json", "metadata", "self-reported"]
 _AS_SPELLED = (
     "stdin", "env", "before", "cwd", "platforms", "chain", "capture", "mcp", "unordered", "command",
-    "setup", "stubs", "path", "requires", "xfail", "variation",
+    "setup", "stubs", "path", "requires", "xfail", "variation", "terminal", "dialog", "services",
 )  # fmt: skip
 # The first six are always there; the rest only where a case uses them.
 ENTRY_KEYS = {
@@ -42,7 +43,7 @@ ENTRY_KEYS = {
 } | {key: key for key in _AS_SPELLED}
 _FROM_ENTRY = {spelled: key for key, spelled in ENTRY_KEYS.items()}
 _ALWAYS = tuple(ENTRY_KEYS)[:6]
-_TABLES = ("mcp", "capture", "stubs")
+_TABLES = ("mcp", "capture", "stubs", "terminal", "dialog")
 _VIEW_KEYS = ("json", "projection")
 _BLANK = Case("")
 
@@ -83,6 +84,9 @@ class Raw(Part):
     problems: list[str] = []  # such as a failed `before`
     folders: list[str] = []  # names that hold a blank or the like, and so do not end a path
     sought: dict[str, dict[str, Data]] = {}  # what each path of `expect.files` names
+    terminal: Data | None = None  # the bytes that the screen in `stdout` was drawn from
+    ports: dict[str, str] = {}  # by placeholder
+    children: list[str] | None = None  # that it left running, where that was looked at
     calls: dict[str, list[list[str]]] = {}  # the arguments that each stub got
     variables: dict[str, str] = {}  # that earlier steps captured, where an expectation uses them
 
@@ -126,6 +130,7 @@ class Record(Part, kw_only=True):
     notes: list[str] = []
     hints: list[str] = []  # how our own set-up could be the cause of a finding
     noise: dict[str, list[str]] = {}
+    logs: dict[str, str] = {}  # the end of each service's output
     varies: list[str] = []  # compared fields that differed between repeats on one machine
     paths_printed: list[str] = []
     known: list[int] = []  # how much it uses each [[known]] entry
@@ -263,6 +268,8 @@ def as_recorded(case: Case, change: Callable[[Any], Any]) -> Case:
     entry = {
         key: change(value) for key in ENTRY_KEYS if key != "id" and (value := getattr(case, key))
     }
+    if case.dialog:  # what is typed may be a password; the input digest covers it
+        entry["dialog"] = [replace(step, send="…" * bool(step.send)) for step in entry["dialog"]]
     view = {key: getattr(case, key) for key in ("comparable", "pin_files", *_VIEW_KEYS)}
     keys: dict[str, Any] = {"exit_code": case.exit_code} | entry | view
     return Case(case.id, **keys)

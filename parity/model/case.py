@@ -17,7 +17,9 @@ _FIELD_NAMES = {"stdout_json": "stdoutJson"}
 McpMethod = Literal["tools/list", "resources/list", "resources/templates/list", "prompts/list"]
 VERSION = "<VERSION>"
 NONZERO: Final = "nonzero"
-ExitCode = int | Literal["nonzero"]
+INTERRUPTED: Final = "interrupted"
+ExitCode = int | Literal["nonzero", "interrupted"]
+SIGNAL_CODES = {"interrupt": 130, "terminate": 143}  # as a shell reports them
 # The private folders of a sandbox, by placeholder.
 SANDBOX_FOLDERS = {
     "<TMPDIR>": "work",
@@ -28,8 +30,9 @@ SANDBOX_FOLDERS = {
     "<TEMP>": "temp",
 }
 VARIABLE = re.compile(r"<var:([\w-]+)>")
-_ANY = re.compile(r"<(?:[A-Z]+|var:[\w-]+)>")
-_ANY_OR_ESCAPED = re.compile(r"<(literal:)?((?:[A-Z]+|var:[\w-]+)>)")
+_NAME = r"(?:[A-Z]+|(?:var|PORT|SECRET):[\w-]+)>"
+_ANY = re.compile(f"<{_NAME}")
+_ANY_OR_ESCAPED = re.compile(f"<(literal:)?({_NAME})")
 
 
 class McpRequest(Keys, frozen=True):
@@ -61,6 +64,20 @@ class TextCapture(Keys, frozen=True):
     stream: Annotated[Literal["stdout", "stderr"], doc("Where to search.")] = "stdout"
 
 
+class Terminal(Keys, frozen=True):
+    columns: Annotated[int, doc("Its width.", ge=2, le=1000)] = 80
+    rows: Annotated[int, doc("Its height.", ge=2, le=1000)] = 24
+    colour: Annotated[bool, doc("Show styles in the screen, as `⟦bold red⟧text⟦/⟧`.")] = False
+
+
+class DialogStep(Keys, frozen=True):
+    wait: Annotated[str, doc("Text that must first appear, after what earlier steps saw.")] = ""
+    send: Annotated[str, doc("Text to type. `<SECRET:NAME>` is a variable of `secret_env`.")] = ""
+    keys: Annotated[list[str], doc("Keys to press, such as `down`, `enter` or `ctrl-d`.")] = []
+    signal: Annotated[Literal["interrupt", "terminate"] | None, doc("Ctrl-C, or a kill.")] = None
+    close: Annotated[Literal["stdin", "stdout"] | None, doc("The stream to close.")] = None
+
+
 class Case(Keys, frozen=True):
     id: Annotated[str, doc("Letters, digits, `.`, `_` and `-`; also a file name.")]
     args: Annotated[list[str], doc("The CLI's arguments.")] = []
@@ -86,6 +103,9 @@ class Case(Keys, frozen=True):
     xfail: Annotated[
         str | list[Family], doc("Why its baseline must fail for now, or on which platforms.")
     ] = ""
+    terminal: Annotated[bool | Terminal, doc("Run on a terminal; stdout is its screen.")] = False
+    dialog: Annotated[list[DialogStep], doc("What to do while it runs, in order.")] = []
+    services: Annotated[list[str], doc("The `[services]` to start first.")] = []
     variation: Annotated[str, doc("Always run it, and its chain, under this one of `vary`'s.")] = ""
     env: Annotated[dict[str, str], doc("Variables to set.")] = {}
     pass_env: Annotated[list[str], doc("Variables to pass on from the caller.")] = []
@@ -128,11 +148,29 @@ class Case(Keys, frozen=True):
     def unordered_arrays(self) -> list[str]:
         return [path for path in self.unordered if path.startswith("$")]
 
+    @property
+    def screen(self) -> Terminal | None:
+        return Terminal() if self.terminal is True else self.terminal or None
+
+    @property
+    def has_one_stream(self) -> bool:
+        return self.merge_streams or self.terminal is not False
+
+    @property
+    def signals(self) -> list[str]:
+        return [step.signal for step in self.dialog if step.signal]
+
+    @property
+    def is_to_fail(self) -> bool:
+        return self.exit_code not in (None, 0, INTERRUPTED)
+
     def accepts_exit(self, code: int | None) -> bool:
-        return bool(code) if self.exit_code == NONZERO else code == (self.exit_code or 0)
+        return self.as_expected(code) == (self.exit_code or 0)
 
     def as_expected(self, code: int | None) -> ExitCode | None:
         """The code, or the word that the case has for it."""
+        if self.exit_code == INTERRUPTED and code in map(SIGNAL_CODES.get, self.signals):
+            return INTERRUPTED
         return NONZERO if code and self.exit_code == NONZERO else code
 
     def reason_to_fail_on(self, family: str) -> str:
@@ -146,6 +184,10 @@ class Case(Keys, frozen=True):
 
 def variable(name: str) -> str:
     return f"<var:{name}>"
+
+
+def port(service: str) -> str:
+    return f"<PORT:{service}>"
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:

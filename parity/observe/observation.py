@@ -46,7 +46,12 @@ class Observation:
         return self._outputs[stream]
 
     def read(self, data: bytes, stream: str, codec: str | None = None) -> Output:
-        return self._of_text(decode(data, codec), stream)
+        text = decode(data, codec)
+        for name, number in self.raw.ports.items():
+            text = re.sub(
+                rf"(?:(?<![\w.])|(?<=%3[Aa])|(?<=[\d\[]m)){number}(?!\w|\.\d)", name, text
+            )
+        return self._of_text(text, stream)
 
     def _of_text(self, text: str, stream: str) -> Output:
         tolerance = self.tolerance(stream=stream != "file")
@@ -154,7 +159,7 @@ class Observation:
     def failure(self) -> Failure | None:
         if (rule := self._policy.errors) is None:
             return None
-        looks_at_both = rule.stream == "either" or self.case.merge_streams
+        looks_at_both = rule.stream == "either" or self.case.has_one_stream
         for stream in ("stderr", "stdout") if looks_at_both else (rule.stream,):
             if failure := _read_failure(rule, self.output(stream), self._policy.json_depth):
                 return failure

@@ -32,7 +32,9 @@ _NODE_WARNING = re.compile(
     r"to show where the warning was created\)\r?(?:\n|\Z))?",
     re.MULTILINE,
 )
-_STRING_OR_MASK = re.compile(rf'"(?:[^"\\\n]|\\.)*+"|((?<![\d.])-?[\d.]*+(?:{MASK}|⟦\.\.⟧)[\d.]*)')
+_STRING_OR_MASK = re.compile(
+    rf'"(?:[^"\\\n]|\\.)*+"|((?<![\d.])-?[\d.]*+(?:{MASK}|<PORT:[\w-]+>|⟦\.\.⟧)[\d.]*)'
+)
 _NO_TOLERANCE = Tolerance()
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -101,7 +103,7 @@ class Output:
         tolerance: Tolerance = _NO_TOLERANCE,
     ) -> None:
         self.tolerance, self._strict = tolerance, policy.strict
-        streams = STREAMS if case.merge_streams and stream == "stdout" else (stream,)
+        streams = STREAMS if case.has_one_stream and stream == "stdout" else (stream,)
         self.text, self.noise = strip_noise(text, streams, policy.noise if stream != "file" else ())
         self._rules, self._paths = _rules_for(policy.redact, case.id, streams), paths
         self.is_unordered = stream in case.unordered and stream != "file"
@@ -259,7 +261,7 @@ def _redact_patterns(text: str, rules: Sequence[Redaction]) -> str:
 
 
 def _masks_as(text: str, value: Callable[[str], str]) -> str:
-    """A bare JSON number that was a secret, or under a wildcard, leaves what is no JSON value."""
-    if "<SECRET:" not in text and IN_GOLDENS.word not in text:
+    """A bare JSON number that was a secret, a port or under a wildcard leaves no JSON value."""
+    if not any(mark in text for mark in ("<SECRET:", "<PORT:", IN_GOLDENS.word)):
         return text
     return _STRING_OR_MASK.sub(lambda found: value(found[1]) if found[1] else found[0], text)

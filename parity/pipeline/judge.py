@@ -34,7 +34,7 @@ def settle(suite: Suite, cases: Sequence[Case], platform: str) -> list[Case]:
         case = replace(case, exit_code=case.exit_code or pinned, expect=_expect(suite, case))
         if (chosen := case.comparable) is None:
             chosen = _default_comparable(suite, shared)
-            chosen = [field for field in chosen if field != "failure" or case.exit_code]
+            chosen = [field for field in chosen if field != "failure" or case.is_to_fail]
         pinned_files = pins if case.pin_files is None else case.pin_files
         settled.append(replace(case, comparable=[*dict.fromkeys(chosen)], pin_files=pinned_files))
     return settled
@@ -55,12 +55,12 @@ def _expect(suite: Suite, case: Case) -> dict[str, Any]:
 
 
 def _default_comparable(suite: Suite, case: Case) -> list[Comparable]:
-    has_both = suite.file.strict and not (case.exit_code or case.merge_streams)
+    has_both = suite.file.strict and not (case.is_to_fail or case.has_one_stream)
     also: list[Comparable] = ["stderr"] if has_both else []
     if fixed := driver_for(case).default_comparable:
         return fixed + also
-    if case.exit_code:
-        return ["failure" if suite.policy.errors else "stdout" if case.merge_streams else "stderr"]
+    if case.is_to_fail:
+        return ["failure" if suite.policy.errors else "stdout" if case.has_one_stream else "stderr"]
     reads_json = (expectation.reads_json for expectation, _ in stated(case))
     is_json = case.projection or case.unordered_arrays or any(reads_json)
     return ["stdout_json" if is_json else "stdout", *also]

@@ -14,7 +14,18 @@ from parity.store.artifacts import behind_the_tree, read_artifact
 
 # What an artifact without input digests still records of a case's inputs.
 _RECORDED_INPUTS = ("fixture", "stdin", "env", "before", "cwd", "chain", "mcp", "pin_files")
-_LATER_INPUTS = ("stdin_file", "merge_streams", "command", "setup", "stubs", "path", "variation")
+_LATER_INPUTS = (
+    "stdin_file",
+    "merge_streams",
+    "command",
+    "setup",
+    "stubs",
+    "path",
+    "variation",
+    "terminal",
+    "dialog",
+    "services",
+)
 
 
 def run_or_read(plan: Plan, path: Path | None) -> Artifact:

@@ -29,6 +29,7 @@ else:
 __all__ = ["Child", "LocalTree", "execute", "not_started"]
 
 LEFT_A_CHILD = "left a child process running, which was ended with its case or chain"
+_DYING_SECONDS = 1
 _LINGER_SECONDS = 0.3  # after the command exits, how long others may go on writing to its streams
 
 
@@ -39,8 +40,8 @@ class Child:
         self.stdout, self.stderr = self._streams = bytearray(), bytearray()
         self.ending: Ending | None = None
         self.flooded = False
-        self._launch, self._tree = launch, start(launch)
-        self._open = {0} if launch.merges_streams else {0, 1}
+        self.launch, self._tree = launch, start(launch)
+        self._open = {0} if launch.merges_streams or launch.terminal else {0, 1}
         self._overdue = self._ended = False
         self.started = time.monotonic()
         self._deadline = self.started + launch.timeout
@@ -58,12 +59,16 @@ class Child:
     def close_input(self) -> None:
         self._tree.send(None)
 
-    def read(self) -> None:
-        """Take in more output, waiting a moment if there is none."""
-        if self._launch.stop and self._launch.stop.is_set():
+    def close_output(self) -> None:
+        self._tree.close_output()
+        self._open.discard(0)
+
+    def read(self, seconds: float = POLL_SECONDS) -> None:
+        """Take in more output, waiting at most that long if there is none."""
+        if self.launch.stop and self.launch.stop.is_set():
             raise Stopped
         began = time.monotonic()  # before reading, so that a stalled reader still drains first
-        self._take(self._tree.read(POLL_SECONDS))
+        self._take(self._tree.read(seconds))
         if self.ending is None and (ending := self._tree.ending()):
             self.ending, self._deadline = ending, time.monotonic() + _LINGER_SECONDS
         self._overdue = began > self._deadline
@@ -72,9 +77,9 @@ class Child:
         for stream, chunk in chunks:
             if not chunk:
                 self._open.discard(stream)
-            elif len(kept := self._streams[stream]) <= self._launch.max_bytes:
+            elif len(kept := self._streams[stream]) <= self.launch.max_bytes:
                 kept.extend(chunk)
-                self.flooded |= len(kept) > self._launch.max_bytes
+                self.flooded |= len(kept) > self.launch.max_bytes
 
     def signal(self, signal: Signal) -> None:
         """Ask the command to end, in its platform's way."""
@@ -96,6 +101,21 @@ class Child:
         return self.ending is not None and (bool(self._open) or self._tree.is_busy())
 
     @property
+    def is_idle(self) -> bool | None:
+        return self._tree.is_idle()
+
+    def children(self) -> list[str]:
+        """What it has left running, once those that are on their way out have gone."""
+        deadline = time.monotonic() + _DYING_SECONDS
+        while (names := self._tree.children()) and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
+        return names
+
+    @property
+    def is_done(self) -> bool:
+        return self.flooded or self.timed_out or self.is_over
+
+    @property
     def stdout_closed(self) -> bool:
         return 0 not in self._open
 
@@ -111,8 +131,11 @@ class Child:
     def run_to_end(self, stdin: bytes = b"") -> Finished:
         self.send(stdin)
         self.close_input()
-        while not (self.flooded or self.timed_out or self.is_over):
+        while not self.is_done:
             self.read()
+        return self.result()
+
+    def result(self) -> Finished:
         ending = Ending("output_limit") if self.flooded else self.ending or Ending("timed_out")
         return Finished(*ending, stdout=bytes(self.stdout))
 
@@ -151,6 +174,8 @@ def execute(
         except (OSError, ValueError) as error:
             return not_started(launch, error)
         finished, seconds = talk(child), time.monotonic() - child.started
+        if launch.counts_children and finished.outcome == "exited":
+            finished = finished._replace(children=child.children())
         if survivors and finished.outcome == "exited" and child.left_something:
             stderr, left = bytes(child.stderr), True
             running.enter_context(child.unattended())

@@ -19,6 +19,7 @@ ProblemKind = Literal[
     "set_up",  # what the command needs could not be made
     "handshake",  # a server refused to open the session
     "protocol",  # a server broke the session
+    "dialog",  # a step's turn never came
     "result",  # what the command left could not be read
 ]
 Signal = Literal["interrupt", "terminate"]
@@ -38,6 +39,9 @@ class Launch(NamedTuple):
     stop: Event | None = None
     has_input: bool = True  # else standard input is the null device
     merges_streams: bool = False
+    terminal: tuple[int, int] | None = None  # its columns and rows; else the streams are pipes
+    gets_interrupt: bool = False  # which on Windows needs a console of its own
+    counts_children: bool = False
     umask: int = -1  # as it is
 
 
@@ -63,6 +67,8 @@ class Finished(NamedTuple):
     seconds: float = 0
     problems: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()
+    terminal: bytes | None = None  # what the screen in `stdout` was drawn from
+    children: list[str] | None = None  # that it left running, where they are counted
 
     @property
     def reasons(self) -> list[str]:
@@ -82,8 +88,17 @@ class Tree(Protocol):
 
     def signal(self, signal: Signal) -> None: ...
 
+    def close_output(self) -> None:
+        """Stop reading stdout, as `head` does."""
+
     def is_busy(self) -> bool:
         """Whether any of its processes still runs."""
+
+    def is_idle(self) -> bool | None:
+        """Whether all of them wait for something. None where that cannot be seen."""
+
+    def children(self) -> list[str]:
+        """The names of those that still run, wherever they have gone."""
 
     def end(self) -> bool:
         """End every process, and say whether there was any."""
@@ -113,6 +128,9 @@ class QueuedTree:
 
     def ending(self) -> Ending | None:
         return self._ending
+
+    def is_idle(self) -> bool | None:
+        return None
 
 
 def open_piped(command: str | Sequence[str], launch: Launch, **flags: Any) -> "Popen[bytes]":

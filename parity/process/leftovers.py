@@ -78,7 +78,7 @@ def end_strays(folder: str, after_pid: int = 0) -> bool:
         return False  # nothing leaves a Job Object
     found, deadline = False, time.monotonic() + _DYING_SECONDS
     with tidying("look for processes that were left running"):
-        while pids := _tagged(folder, after_pid) if _own_limit() else _marked(folder):
+        while pids := running_in(folder, after_pid):
             found = True
             _killed.update(pids)
             for pid in pids:
@@ -88,6 +88,10 @@ def end_strays(folder: str, after_pid: int = 0) -> bool:
                 raise TimeoutError(f"process {pids[0]} does not end")
             time.sleep(0.002)  # it may have forked meanwhile, and holds its files until it is gone
     return found
+
+
+def running_in(folder: str, after_pid: int = 0) -> list[int]:
+    return _tagged(folder, after_pid) if _own_limit() else _marked(folder)
 
 
 def _tagged(folder: str, after_pid: int) -> list[int]:

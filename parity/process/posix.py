@@ -5,19 +5,28 @@ import select
 import signal as signals
 import sys
 import time
+from contextlib import suppress
+from glob import glob
 from threading import Lock
 
+from parity.process import posix_terminal
 from parity.process.launch import CHUNK_BYTES, MARKER, Chunk, Ending, Launch, Signal, open_piped
-from parity.process.leftovers import started_in
+from parity.process.leftovers import newest_pid, running_in, started_in
 
 assert sys.platform != "win32"
 
 
 class PosixTree:
     def __init__(self, launch: Launch) -> None:
-        with started_in(launch.env.get(MARKER)):
-            process = open_piped(launch.argv, launch, start_new_session=True, umask=launch.umask)
-        self._process, self._input = process, process.stdin
+        self._marker, self._after_pid = launch.env.get(MARKER), newest_pid()
+        self._earlier = set(self._running(0) if launch.counts_children else ())
+        with started_in(self._marker):
+            self._process = process = (
+                posix_terminal.TerminalProcess(launch)
+                if launch.terminal
+                else open_piped(launch.argv, launch, start_new_session=True, umask=launch.umask)
+            )
+        self._input = process.stdin
         self._outputs = [pipe for pipe in (process.stdout, process.stderr) if pipe]
         self._streams = {pipe.fileno(): stream for stream, pipe in enumerate(self._outputs)}
         self._unsent, self._closing, self._sending = bytearray(), False, Lock()
@@ -35,7 +44,7 @@ class PosixTree:
                     del self._unsent[: os.write(self._input.fileno(), self._unsent[:CHUNK_BYTES])]
             except BlockingIOError:
                 return  # `read` sends the rest
-            except BrokenPipeError:  # a command need not read its input
+            except OSError:  # a command need not read its input
                 self._unsent.clear()
             if self._closing:
                 self._input.close()
@@ -55,7 +64,9 @@ class PosixTree:
         for descriptor, _ in waiting.poll(seconds * 1000):
             if descriptor not in self._streams:
                 self.send(b"")
-            elif chunk := os.read(descriptor, CHUNK_BYTES):
+            elif (chunk := _read(descriptor)) is None:
+                continue
+            elif chunk:
                 chunks.append((self._streams[descriptor], chunk))
             else:
                 chunks.append((self._streams.pop(descriptor), b""))
@@ -70,7 +81,43 @@ class PosixTree:
             return Ending("signaled", signal=f"signal {-code}")
 
     def signal(self, signal: Signal) -> None:
-        self._signal_group(signals.SIGINT if signal == "interrupt" else signals.SIGTERM)
+        """Ctrl-C goes to the whole group. `kill` does not, and the command must pass it on."""
+        if signal == "terminate":
+            self._process.terminate()
+        elif isinstance(self._process, posix_terminal.TerminalProcess):
+            self.send(b"\x03")
+        else:
+            self._signal_group(signals.SIGINT)
+
+    def close_output(self) -> None:
+        if not (pipe := self._outputs[0]).closed:
+            self._streams.pop(pipe.fileno(), None)
+            pipe.close()
+
+    def is_idle(self) -> bool | None:
+        if sys.platform != "linux" or not self._marker:
+            return None
+        tasks = (
+            task for pid in self._running(self._after_pid) for task in glob(f"/proc/{pid}/task/*")
+        )
+        return not any(map(_is_runnable, tasks))
+
+    def children(self) -> list[str]:
+        import psutil
+
+        names = []
+        leader = (
+            self._process.leader.pid
+            if isinstance(self._process, posix_terminal.TerminalProcess)
+            else 0
+        )
+        for pid in set(self._running(self._after_pid)) - {*self._earlier, leader}:
+            with suppress(psutil.Error):
+                names.append(psutil.Process(pid).name())
+        return sorted(names)
+
+    def _running(self, after_pid: int) -> list[int]:
+        return running_in(self._marker, after_pid) if self._marker else []
 
     def is_busy(self) -> bool:
         return self._signal_group(0)
@@ -89,3 +136,19 @@ class PosixTree:
         except (ProcessLookupError, PermissionError):  # macOS: EPERM for a group of zombies
             return False
         return True
+
+
+def _read(descriptor: int) -> bytes | None:
+    """None if there is nothing yet. A terminal reports its end as an error."""
+    try:
+        return os.read(descriptor, CHUNK_BYTES)
+    except BlockingIOError:
+        return None
+    except OSError:
+        return b""
+
+
+def _is_runnable(task: str) -> bool:
+    with suppress(OSError), open(f"{task}/stat", "rb", 0) as file:
+        return file.read().rpartition(b") ")[2].startswith((b"R", b"D"))
+    return False

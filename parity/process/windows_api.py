@@ -39,28 +39,29 @@ class _Members(ctypes.Structure):
     )
 
 
-def _declare(library: str, name: str, result: Any, *arguments: Any) -> Any:
+def declare(library: str, name: str, result: Any, *arguments: Any) -> Any:
     prototype = ctypes.WINFUNCTYPE(result, *arguments, use_last_error=True)
     return prototype((name, ctypes.WinDLL(library)))
 
 
 _H, _N, _P, _OK = wintypes.HANDLE, wintypes.DWORD, wintypes.LPVOID, wintypes.BOOL
-_create = _declare("kernel32", "CreateJobObjectW", _H, _P, _P)
-_configure = _declare("kernel32", "SetInformationJobObject", _OK, _H, _N, _P, _N)
-_query = _declare("kernel32", "QueryInformationJobObject", _OK, _H, _N, _P, _N, _P)
-_assign = _declare("kernel32", "AssignProcessToJobObject", _OK, _H, _H)
-_terminate = _declare("kernel32", "TerminateJobObject", _OK, _H, _N)
-_open = _declare("kernel32", "OpenProcess", _H, _N, _OK, _N)
-_wait = _declare("kernel32", "WaitForSingleObject", _N, _H, _N)
-_image_name = _declare("kernel32", "QueryFullProcessImageNameW", _OK, _H, _N, _P, _P)
-_close = _declare("kernel32", "CloseHandle", _OK, _H)
-_short_path = _declare("kernel32", "GetShortPathNameW", _N, wintypes.LPCWSTR, _P, _N)
-_long_path = _declare("kernel32", "GetLongPathNameW", _N, wintypes.LPCWSTR, _P, _N)
+_create = declare("kernel32", "CreateJobObjectW", _H, _P, _P)
+_configure = declare("kernel32", "SetInformationJobObject", _OK, _H, _N, _P, _N)
+_query = declare("kernel32", "QueryInformationJobObject", _OK, _H, _N, _P, _N, _P)
+_assign = declare("kernel32", "AssignProcessToJobObject", _OK, _H, _H)
+_terminate = declare("kernel32", "TerminateJobObject", _OK, _H, _N)
+_open = declare("kernel32", "OpenProcess", _H, _N, _OK, _N)
+_wait = declare("kernel32", "WaitForSingleObject", _N, _H, _N)
+_image_name = declare("kernel32", "QueryFullProcessImageNameW", _OK, _H, _N, _P, _P)
+_close = declare("kernel32", "CloseHandle", _OK, _H)
+cancel_reads = declare("kernel32", "CancelIoEx", _OK, _H, _P)
+_short_path = declare("kernel32", "GetShortPathNameW", _N, wintypes.LPCWSTR, _P, _N)
+_long_path = declare("kernel32", "GetLongPathNameW", _N, wintypes.LPCWSTR, _P, _N)
 # Popen closes the main thread's handle, so ResumeThread is out of reach.
-_resume = _declare("ntdll", "NtResumeProcess", wintypes.LONG, _H)
+_resume = declare("ntdll", "NtResumeProcess", wintypes.LONG, _H)
 
 
-def _checked(result: Any) -> Any:
+def checked(result: Any) -> Any:
     if not result:
         raise ctypes.WinError(ctypes.get_last_error())
     return result
@@ -70,26 +71,26 @@ class JobObject:
     """Processes that none of their children can leave, and that end if this process does."""
 
     def __init__(self) -> None:
-        self._handle = _checked(_create(None, None))
+        self._handle = checked(_create(None, None))
         limits = _Limits(flags=_KILL_ON_CLOSE | _NO_CRASH_DIALOG)
-        _checked(
+        checked(
             _configure(self._handle, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits))
         )
 
     def adopt_and_resume(self, process_handle: int) -> None:
-        _checked(_assign(self._handle, process_handle))
+        checked(_assign(self._handle, process_handle))
         if status := _resume(process_handle):
             raise OSError(0, f"it could not be resumed (status 0x{status & 0xFFFFFFFF:08X})")
 
-    def running(self, *, with_console: bool = False) -> list[int]:
-        """Up to 256 members. Windows adds a console host where the parent has no console."""
+    def running(self, *, with_console: bool = False) -> list[str]:
+        """Up to 256 members' names. Windows adds a console host where the parent has none."""
         members = _Members()
         if self._handle:
             size = ctypes.sizeof(members)
             answered = _query(self._handle, _PROCESS_ID_LIST, ctypes.byref(members), size, None)
-            _checked(answered or ctypes.get_last_error() == _ERROR_MORE_DATA)
-        programs = ((pid, _program_of(pid)) for pid in members.ids[: members.listed])
-        return [pid for pid, name in programs if name and (with_console or name != "conhost.exe")]
+            checked(answered or ctypes.get_last_error() == _ERROR_MORE_DATA)
+        programs = map(_program_of, members.ids[: members.listed])
+        return [name for name in programs if name and (with_console or name != "conhost.exe")]
 
     def terminate(self) -> None:
         _terminate(self._handle, 1)

@@ -15,7 +15,7 @@ from parity.process.launch import Finished, Launch, Problem
 from parity.run.environment import Environments
 from parity.run.stage import Stage
 from parity.run.stubs import FOLDER, Stubs
-from parity.suite.model import Suite
+from parity.suite.model import Service, Suite
 from parity.targets.command import manager_variables
 from parity.targets.model import Target
 from parity.variations import surroundings
@@ -51,7 +51,7 @@ class Commands:
         if command := self._found(case, words, stage, stage.values):
             return command
         if self._host.emulator:
-            folders = {"<SANDBOX>": stage.sandbox.root, **stage.sandbox.folders, **self._outside}
+            folders = self._own_folders(stage)
             if command := self._on_this_machine._found(case, words, stage, stage.values | folders):
                 for name, folder in folders.items():
                     stage.paths[name] = list(dict.fromkeys([*stage.paths[name], folder]))
@@ -59,6 +59,16 @@ class Commands:
         return Problem(
             "set_up", f"cannot find the program {words[0]!r}. Install it, or list it in `requires`"
         )
+
+    def of_a_service(self, service: Service, stage: Stage) -> Launch | None:
+        """Always on this machine, whose loopback an imitated system shares."""
+        given = Case("service", env=service.env, timeout=service.timeout)
+        values = stage.values | self._own_folders(stage)
+        command = self._on_this_machine._found(given, service.command, stage, values)
+        return command and command.launch._replace(stop=self.stop)
+
+    def _own_folders(self, stage: Stage) -> dict[str, str]:
+        return {"<SANDBOX>": stage.sandbox.root, **stage.sandbox.folders, **self._outside}
 
     def lacking(self, case: Case, stage: Stage) -> list[str]:
         """Of what the case requires."""

@@ -56,6 +56,8 @@ class Environments:
             | {name: self._caller[name] for name in passed if name in self._caller}
             | self._folded({name: expand(value, values) for name, value in self._declared(case)})
         )
+        if case.terminal and not self._windows:
+            variables.setdefault("TERM", "xterm-256color")
         if case.path or case.stubs:
             stubs = [f"<SANDBOX>/{FOLDER}"] * bool(case.stubs)
             folders = (self._folder(each, values) for each in (*stubs, *case.path))

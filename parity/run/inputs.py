@@ -40,6 +40,7 @@ def inputs_of(suite: Suite, cases: Sequence[Case]) -> dict[str, Inputs]:
         given: list[Any] = [chains.get(case.chain), suite.file.strict]
         for variant in variants_of(case):
             keys = [to_builtins(replace(variant, **_NOT_INPUTS)), *fixture(variant.fixture)]
+            keys += [to_builtins(suite.file.services[name]) for name in variant.services]
             given += [keys] * (keys not in given)
         # Masked, because the digest of a weak secret would give it away.
         text = json.dumps(SECRETS.in_json(given), sort_keys=True)

@@ -16,11 +16,14 @@ def masked(record: Record) -> Record:
         raw,
         stdout=stdout,
         stderr=stderr,
+        terminal=raw.terminal and _data(raw.terminal, cut_short=True),
         files=raw.files and _files(raw.files),
         sought={SECRETS.in_text(path): _files(found) for path, found in raw.sought.items()},
         **{name: SECRETS.in_json(getattr(raw, name)) for name in texts},
     )
-    return replace(record, args=SECRETS.in_json(record.args), raw=raw)
+    return replace(
+        record, args=SECRETS.in_json(record.args), logs=SECRETS.in_json(record.logs), raw=raw
+    )
 
 
 def _data(data: Data, cut_short: bool = False) -> Data:

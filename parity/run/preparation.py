@@ -24,6 +24,7 @@ from parity.process.child import Child
 from parity.process.launch import Problem, exit_or_outcome
 from parity.run.commands import Commands
 from parity.run.sandbox import Sandbox, open_up
+from parity.run.services import reserve_ports, start_services
 from parity.run.stage import Stage
 from parity.run.varied import Varied
 from parity.suite.model import Suite
@@ -92,6 +93,7 @@ class Preparation:
             stage.sandbox.link_from_real_home(name)
         if self._windows:
             stage.sandbox.link_app_data()
+        reserve_ports(case, stage)
         for path, text in case.files.items():
             try:
                 stage.sandbox.write(stage.located(path), expand(text, stage.values))
@@ -103,7 +105,8 @@ class Preparation:
                 stage.has_stubs = True
             if self._strict and not (stage.has_started or self._windows) and _has_strict_umask():
                 open_up(Path(stage.sandbox.root))
-            if problem := self._run_first(case, "setup", stage):
+            problem = case.services and start_services(self._suite, self._commands, case, stage)
+            if problem := problem or self._run_first(case, "setup", stage):
                 return problem
             # What `setup` made is given, like a fixture. What `before` makes is the CLI's doing.
             stage.before = stage.left.states() if case.pin_files == "changes" else {}

@@ -26,6 +26,7 @@ from parity.model.case import (
     VERSION,
     Case,
     expand,
+    port,
     variable,
     variables_in,
 )
@@ -39,6 +40,7 @@ from parity.run.left_files import LeftFiles, odd_folder_names
 from parity.run.masking import masked
 from parity.run.preparation import Preparation
 from parity.run.sandbox import APP_DATA, Sandbox, mask_folder, walk
+from parity.run.services import logs_of
 from parity.run.stage import Stage
 from parity.run.varied import Varied, varied
 from parity.suite.model import Suite
@@ -89,20 +91,19 @@ class Runner:
         with self._stage(
             f"{name}.{variation}".rstrip("."), surroundings(cases[0].variation)
         ) as stage:
-            filled, lacking = False, ""
+            filled, skipping = False, ""
             for case in cases:
                 if not case.runs_on(family):
                     yield self._record(case, Finished("skipped"), {})
                     continue
                 obstacle = None if filled else self._preparation.fill(stage.sandbox, group)
                 filled = obstacle is None
-                if case.requires and filled and not lacking:
-                    lacking = ", ".join(self.commands.lacking(case, stage))
-                if lacking:  # the later steps of a chain build on this one
-                    skipped = self._record(case, Finished("skipped"), {})
-                    yield replace(skipped, skip_reason=f"PATH has no {lacking}")
+                skipping = skipping or (self._why_skipped(case, stage) if filled else "")
+                finished = skipping or self._run_case(case, stage, obstacle)
+                if isinstance(finished, str):  # the later steps of a chain build on this one
+                    skipped, skipping = self._record(case, Finished("skipped"), {}), finished
+                    yield replace(skipped, skip_reason=skipping)
                     continue
-                finished = self._run_case(case, stage, obstacle)
                 self.host.require_no_failure(
                     command_failed=not case.accepts_exit(finished.exit_code)
                 )
@@ -111,6 +112,11 @@ class Runner:
                         notes=(*dict.fromkeys((*finished.notes, LEFT_A_CHILD)),)
                     )
                 yield self._gather(case, finished, stage)
+
+    def _why_skipped(self, case: Case, stage: Stage) -> str:
+        if lacking := case.requires and self.commands.lacking(case, stage):
+            return f"PATH has no {', '.join(lacking)}"
+        return self.host.cannot_run(case) or ""
 
     def _gather(self, case: Case, finished: Finished, stage: Stage) -> Record:
         """The record, with what the command left for later steps and in its sandbox."""
@@ -125,6 +131,11 @@ class Runner:
         record = self._record(
             case, finished._replace(problems=tuple(problems)), stage.paths, **left
         )
+        if case.services and record.raw:
+            record.logs = logs_of(case, stage)
+            record.raw.ports = {
+                n: stage.values[n] for n in map(port, case.services) if n in stage.values
+            }
         if self._windows and self._strict and record.raw:
             record.raw.folders = odd_folder_names(stage.sandbox, (*case.args, *case.files))
         return record
@@ -174,7 +185,8 @@ class Runner:
         left = LeftFiles(sandbox, most, strict=self._strict, has_modes=not self._windows)
         return Stage(sandbox, paths, values, left)
 
-    def _run_case(self, case: Case, stage: Stage, obstacle: Problem | None) -> Finished:
+    def _run_case(self, case: Case, stage: Stage, obstacle: Problem | None) -> Finished | str:
+        """Or why its result would say nothing of the CLI."""
         for name in map(variable, variables_in(case)) if case.chain else ():
             if name not in stage.values:
                 obstacle = obstacle or Problem("set_up", f"no earlier step captured {name}")
@@ -193,12 +205,11 @@ class Runner:
             self.commands.stubs(stage).take_calls(case.stubs)  # those of the set-up do not count
         driver = driver_for(case)
         driver.load()
-        launch = command.launch._replace(merges_streams=case.merge_streams)
-        launch = launch._replace(has_input=launch.has_input or driver.sends_input(case))
+        launch = driver.launching(command.launch, case)
         talk = partial(driver.talk, case=case, values=stage.values, stdin=stdin)
         done = self.commands.run(command._replace(launch=launch), talk, stage)
         if command.host is self.host:
-            return done
+            return self.host.corrected(done, case)
         return done._replace(notes=(*done.notes, f"ran on Linux, as Wine has no {case.command[0]}"))
 
     def _input(self, case: Case, stage: Stage) -> bytes | Problem:
@@ -246,6 +257,7 @@ class Runner:
         if finished.outcome == "output_limit":  # masked first: a cut could halve a secret
             stdout, stderr = (SECRETS.in_bytes(data, cut_short=True) for data in streams)
             streams = stdout[:_KEPT_OF_A_FLOOD], stderr[:_KEPT_OF_A_FLOOD]
+            finished = finished._replace(terminal=None)
         input_digest, fixture_digest = self.inputs.get(case.id, (None, None))
         record = Record(
             id=case.id,
@@ -265,6 +277,8 @@ class Runner:
                 Data.of(streams[1]),
                 dict(paths),
                 problems=finished.reasons,
+                terminal=None if finished.terminal is None else Data.of(finished.terminal),
+                children=finished.children,
                 **left,
             ),
         )

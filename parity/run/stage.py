@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 from parity.base.console import tidying
 from parity.model.case import SANDBOX_FOLDERS, fill, variable, variables_in
+from parity.process.launch import Problem
 from parity.process.leftovers import end_strays, newest_pid
 from parity.run.left_files import LeftFiles, State
 from parity.run.sandbox import Sandbox
@@ -20,12 +21,17 @@ class Stage:
         self.bad_names: dict[str, str] = {}  # that the host has seen there already
         self.survivors, self.has_stubs = ExitStack(), False
         self.has_started = False
+        self.services = ExitStack()
+        self.broken_services: dict[str, Problem] = {}
+        self.logs: dict[str, bytearray] = {}  # by service
         self._after_pid = newest_pid()
 
     def end_processes(self) -> bool:
         """Whether any had left its command's tree."""
         with tidying("end a case's processes"):
             self.survivors.close()
+        with tidying("end a case's services"):
+            self.services.close()
         started, self.has_started = self.has_started, False
         return started and end_strays(self.sandbox.root, self._after_pid)
 

@@ -180,7 +180,8 @@ def read_source(path: Path, label: str = "") -> Source:
         if (raw := record.raw) and (artifact.rules.strict or not raw.could_be_folded):
             printed = {name: raw.paths.get(name, [""]) for name in record.paths_printed}
             record.raw = Raw(Data(), Data(), printed) if printed else None
-        record.stdout_normalized = ""
+        if record.outcome == "exited" and not record.problems:
+            record.stdout_normalized = ""
     return Source(path, artifact, label)
 
 

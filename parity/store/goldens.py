@@ -8,7 +8,7 @@ from typing import Any
 from parity.base.files import SavedText, read_saved, read_text, write_atomic
 from parity.base.platforms import FAMILIES, family
 from parity.model.artifact import STREAMS
-from parity.model.case import NONZERO, Case, ExitCode, fill
+from parity.model.case import INTERRUPTED, NONZERO, Case, ExitCode, fill
 from parity.model.wildcards import IN_GOLDENS
 from parity.observe.observation import Observation
 from parity.observe.output import Output
@@ -20,7 +20,8 @@ Snapshot = dict[str, Any]  # exit, stdout, stderr, files and their modes, each a
 _MARKER = re.compile(r"^--- (stdout|stderr|file .*)\n", re.MULTILINE)
 _CODEC = re.compile(r"⟦(UTF-(?:16|32)-[LB]E)⟧")
 _MODE = re.compile(r" ⟦(executable|private)⟧")
-_EXIT = re.compile(r"exit: (-?\d{1,12}|nonzero)\n")
+_EXIT = re.compile(r"exit: (-?\d{1,12}|nonzero|interrupted)\n")
+_WORDS: dict[str, ExitCode] = {NONZERO: NONZERO, INTERRUPTED: INTERRUPTED}
 _LOOKS_LIKE_A_WILDCARD = re.compile(r"⟦(?=\.\.\.?⟧)")
 
 
@@ -105,7 +106,7 @@ def parse(text: str) -> Snapshot | None:
 
 
 def _code(found: re.Match[str]) -> ExitCode:
-    return NONZERO if found[1] == NONZERO else int(found[1])
+    return _WORDS.get(found[1]) or int(found[1])
 
 
 def sections(pinned: Snapshot) -> dict[str, str]:

@@ -116,6 +116,13 @@ class AuditSettings(Keys, frozen=True):
     ] = []
 
 
+class Service(Keys, frozen=True):
+    command: Annotated[list[str], doc("What listens on `<PORT:NAME>`; else the port is free.")] = []
+    env: Annotated[dict[str, str], doc("Its variables.")] = {}
+    ready: Annotated[str, doc("Text that it prints once ready; else its port is tried.")] = ""
+    timeout: Annotated[float, doc("Seconds in which it must be ready.", gt=0, le=1e6)] = 30
+
+
 class Unvaried(Keys, frozen=True, kw_only=True):
     variations: Annotated[list[str], doc("Those that `vary` leaves out.")]
     cases: Annotated[list[str], doc("Globs of the case ids it applies to; else all.")] = []
@@ -150,6 +157,7 @@ class SuiteFile(Keys, frozen=True):
     golden: GoldenSettings = GoldenSettings()
     audit: AuditSettings = AuditSettings()
     vary: VarySettings = VarySettings()
+    services: dict[str, Service] = {}
     fixtures: dict[str, BuiltFixture] = {}
     vars: Annotated[dict[str, str], doc("Defaults for `<var:name>`; `--var` overrides.")] = {}
     formats: Annotated[dict[str, list[str]], doc("Arguments put in front, per format.")] = {}

@@ -14,7 +14,7 @@ from parity.base.tomlkeys import json_problems
 from parity.drivers import driver_for
 from parity.expectations import stated
 from parity.model.artifact import STREAMS
-from parity.model.case import Case, path_problems, variables_in
+from parity.model.case import INTERRUPTED, Case, path_problems, port, used_in, variables_in
 from parity.suite.model import SERVER_NAME, AgentCase, Suite, with_live
 from parity.suite.variants import variants_of
 from parity.variations import VARIATIONS
@@ -50,7 +50,7 @@ def validate(suite: Suite) -> None:
 
 def _suite_problems(suite: Suite) -> Iterator[str]:
     file = suite.file
-    for name in (*file.formats, *file.fixtures):
+    for name in (*file.formats, *file.fixtures, *file.services):
         check_name(name, f"{suite.path}: the name")
     if file.errors:
         if file.errors.pattern:
@@ -121,6 +121,9 @@ def _case_problems(suite: Suite, case: Case) -> Iterator[str]:
     yield from _variation_problems(filter(None, [case.variation]))
     yield from _stream_problems(case)
     yield from _program_problems(case)
+    yield from _service_problems(suite, case)
+    if case.exit_code == INTERRUPTED and not case.signals:
+        yield f'exit_code = "{INTERRUPTED}" needs a dialog step that sends a signal.'
     if isinstance(case.xfail, str) and case.xfail.isspace():
         yield "xfail needs a reason."
     for name in (*case.env, *case.pass_env, *case.secret_env):
@@ -143,13 +146,13 @@ def _stream_problems(case: Case) -> Iterator[str]:
     if case.stdin_file:
         yield from path_problems("stdin_file", case.stdin_file)
         yield from ["stdin and stdin_file are both the input. Keep one."] * (case.stdin is not None)
-    if case.merge_streams:
+    if case.has_one_stream:
         on_stderr = (each for each, v in stated(case) if v != [])
         read = [each.key for each in on_stderr if getattr(each, "stream", "") == "stderr"]
         read += ["comparable"] * (case.comparable == ["stderr"])
         read += [n for n, c in case.capture.items() if getattr(c, "stream", "") == "stderr"]
         for key in read:
-            yield f"merge_streams leaves stderr empty, so {key} would read nothing. Use stdout."
+            yield f"its stderr goes into stdout, so {key} would read nothing. Use stdout."
 
 
 def _program_problems(case: Case) -> Iterator[str]:
@@ -162,6 +165,16 @@ def _program_problems(case: Case) -> Iterator[str]:
             yield f"the stub {name!r} needs a plain name: letters, digits, `.`, `_` and `-`."
     for name in case.expect.get("calls", {}).keys() - case.stubs.keys():
         yield f"expect.calls names {name!r}, which is no stub. {suggestion(name, case.stubs)}"
+
+
+def _service_problems(suite: Suite, case: Case) -> Iterator[str]:
+    services = suite.file.services
+    for name in set(case.services) - services.keys():
+        yield f"there is no [services.{name}]. {suggestion(name, services)}"
+    used = used_in([case, *(services.get(name) for name in case.services)]) if services else ()
+    for name in (found[6:-1] for found in used if found.startswith("<PORT:")):
+        if name not in case.services:
+            yield f"{port(name)} needs {name!r} in the case's services."
 
 
 def _words(case: Case) -> Iterable[str]:

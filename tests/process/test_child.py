@@ -47,7 +47,7 @@ def test_terminate_ends_a_command_that_has_no_handler(tmp_path):
     with child("out('up'); time.sleep(99)", tmp_path) as running:
         read_until(running, lambda: running.stdout)
         running.signal("terminate")
-        assert running.run_to_end()[:3] in [("signaled", None, "SIGTERM"), ("exited", 1, None)]
+        assert running.run_to_end().signal in ("SIGTERM", "TerminateProcess")
 
 
 def test_an_unattended_command_never_waits_on_a_full_pipe(tmp_path):

@@ -31,8 +31,8 @@ class McpDriver(Driver):
             yield "an MCP case takes either mcp.method or mcp.tool."
         if case.mcp.arguments and not case.mcp.tool:
             yield "mcp.arguments are a tool's, so the case needs mcp.tool."
-        if case.merge_streams:
-            yield "an MCP case cannot merge its streams, because stdout carries the protocol."
+        if case.has_one_stream or case.dialog:
+            yield "an MCP case's streams carry the protocol, so they must be plain pipes."
         if case.stdin is not None or case.stdin_file:
             yield "an MCP case cannot have stdin, which carries the protocol."
         yield from json_problems("mcp.arguments", case.mcp.arguments)

@@ -40,7 +40,15 @@ NAMES = (
     "changed value",
 )
 # These have a column only where some case has a place for them.
-RARER_NAMES = ("excluded text", "changed file", "missing file", "stray file", "file mode", "call")
+RARER_NAMES = (
+    "excluded text",
+    "changed file",
+    "missing file",
+    "stray file",
+    "file mode",
+    "call",
+    "child",
+)
 
 
 def _text(record: Record, stream: str) -> str:
@@ -69,13 +77,16 @@ def faults_for(seen: Observation, policy: Policy, own_lines: Sequence[str]) -> I
         return Fault(name, where, places)
 
     for line in (SEEDED_LINE, *own_lines):
-        errors = "stdout" if case.merge_streams else "stderr"
+        errors = "stdout" if case.has_one_stream else "stderr"
         yield fault("stderr line", errors, iter([f"{line}\n{_text(record, errors)}"]).__iter__)
     for where in STREAMS:
         if parts := case.expect.get(f"{where}_excludes"):
             texts = [f"{_text(record, where)}{part}\n" for part in seen.filled(parts)]
             yield fault("excluded text", where, texts.__iter__)._replace(stream="")
     yield from _left_behind(case, record)
+    if record.raw and record.raw.children is not None:
+        leaky = replace(record, raw=replace(record.raw, children=["seeded"]))
+        yield Fault("child", "", [leaky].__iter__)
     documents = _documents(case, stdout, policy) if stream == "stdout" else []
     yield fault("CRLF", stream, lambda: _swapped(text, r"(?<!\r)\n", "\r\n"))
     yield fault("backslash", stream, lambda: _with_backslash(text, is_json=bool(documents)))

@@ -7,14 +7,17 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, closing, suppress
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
+from threading import Lock
 
 from parity.base.errors import ParityError
 from parity.hosts.native import Host
+from parity.hosts.wine import console
 from parity.hosts.wine.failures import WineLog
 from parity.hosts.wine.libraries import supply_missing_libraries
 from parity.hosts.wine.prefix import Prefix
 from parity.hosts.wine.relay import Relay, RelayedTree
-from parity.process.launch import Launch, Tree
+from parity.model.case import Case
+from parity.process.launch import Finished, Launch, Tree
 from parity.process.windows_rules import why_forbidden
 from parity.targets.conda import conda_python
 from parity.targets.model import Target
@@ -50,7 +53,8 @@ class WineHost(Host):
         self.prefix = Prefix()
         self.wine_major = self.prefix.major
         self._to_windows = partial(windows_path, drive_c=str(self.prefix.drive_c))
-        self._running = ExitStack()
+        self._running, self._starting = ExitStack(), Lock()
+        self._parents: dict[str, Relay] = {}
 
     def close(self) -> None:
         self._running.close()
@@ -59,10 +63,18 @@ class WineHost(Host):
         """Start Wine's server if it is not up, and the parent of this run's commands."""
         supply_missing_libraries(self.drive_c / "windows" / "system32")
         self._running.enter_context(self.prefix.in_use())
-        script = self.spelled(str(Path(__file__).with_name("parent.py")))
         self._log = self._running.enter_context(closing(WineLog()))
-        self._relay = Relay(self.prefix, [self.own_python, "-ISB", script], self._log.descriptor)
-        self._running.callback(self._relay.close)
+        self._parent("pipes")
+
+    def _parent(self, kind: str) -> Relay:
+        """Terminals have their own, because other commands would inherit its console."""
+        with self._starting:
+            if kind not in self._parents:
+                script = self.spelled(str(Path(__file__).with_name("parent.py")))
+                argv = [self.own_python, "-ISB", script, kind]
+                relay = Relay(self.prefix, argv, self._log.descriptor)
+                self._parents[kind] = self._running.enter_context(closing(relay))
+            return self._parents[kind]
 
     @property
     def drive_c(self) -> Path:
@@ -123,6 +135,12 @@ class WineHost(Host):
                         found[path] = f"which Wine allows and Windows does not: {reason}"
         return found
 
+    def cannot_run(self, case: Case) -> str | None:
+        return console.cannot_run(case)
+
+    def corrected(self, done: Finished, case: Case) -> Finished | str:
+        return console.corrected(done, case)
+
     def require_no_failure(self, *, command_failed: bool) -> None:
         self._log.require_no_failure(self.prefix.release.split()[0], command_failed=command_failed)
 
@@ -154,7 +172,9 @@ class WineHost(Host):
         if not os.path.isdir(launch.cwd):
             raise OSError(0, "there is no such folder", launch.cwd)
         cwd = self._to_windows(os.path.realpath(launch.cwd))
-        return RelayedTree(self._relay, launch._replace(cwd=cwd))
+        return RelayedTree(
+            self._parent("console" if launch.terminal else "pipes"), launch._replace(cwd=cwd)
+        )
 
 
 def windows_python(minor: str = "3.12") -> Path:

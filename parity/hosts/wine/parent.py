@@ -12,6 +12,9 @@ import winreg
 from threading import Lock, Thread
 
 sys.path.append(os.path.join(__file__, "..", "..", "..", ".."))
+import ctypes
+from typing import Any
+
 from parity.process import windows
 from parity.process.launch import Launch
 
@@ -38,13 +41,15 @@ def _start(number: int, launch: Launch) -> None:
                 raise OSError(0, error.strerror, error.filename) from None
 
 
-def _answer(number: int, kind: str, launch: Launch) -> None:
+def _answer(number: int, kind: str, value: Any) -> None:
     reply: object = None
     try:
         if kind == "start":
-            _start(number, launch)
+            _start(number, value)
+        elif kind == "signal":
+            _trees[number].signal(value)
         else:
-            reply = _trees.pop(number).end() if kind == "end" else _trees[number].is_busy()
+            reply = _trees.pop(number).end() if kind == "end" else getattr(_trees[number], kind)()
     except Exception as error:
         reply = error
     _report(number, "reply", reply)
@@ -58,16 +63,27 @@ def _follow_the_environment() -> None:
             winreg.SetValueEx(folders, name, 0, winreg.REG_EXPAND_SZ, variable)
 
 
+def _take_a_console() -> None:
+    """Wine gives a command the streams of its pseudo console only if ours are a console's."""
+    call = ctypes.windll.kernel32
+    call.FreeConsole()
+    for stream in -10, -11, -12:
+        call.SetStdHandle(stream, None)
+    call.AllocConsole()
+
+
 def main() -> None:
     _follow_the_environment()
+    if sys.argv[1:] == ["console"]:
+        _take_a_console()
     _report(0, "reply")
     try:
         while True:
             number, kind, value = pickle.load(sys.stdin.buffer)
-            if kind in ("start", "is_busy", "end"):  # other commands must not wait for these
+            if kind == "send":
+                _trees[number].send(value)
+            else:  # other commands must not wait for it
                 Thread(target=_answer, args=(number, kind, value)).start()
-            else:
-                getattr(_trees[number], kind)(value)
     finally:
         os._exit(0)  # closing a job ends its processes, so even a run that is killed leaves none
 

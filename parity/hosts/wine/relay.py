@@ -8,6 +8,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from subprocess import PIPE
 from threading import Lock, Thread
+from typing import Any
 
 from parity.base.errors import ParityError
 from parity.hosts.wine.prefix import Prefix
@@ -67,18 +68,18 @@ class RelayedTree(QueuedTree):
     def __init__(self, relay: Relay, launch: Launch) -> None:
         """Returns once the program is loaded, so that Wine's own start is no part of its time."""
         super().__init__()
-        self.replies: SimpleQueue[bool | Exception | None] = SimpleQueue()
+        self.replies: SimpleQueue[Any] = SimpleQueue()
         self._relay, self._number = relay, next(relay.numbers)
         relay.trees[self._number] = self
         self._ask("start", launch._replace(stop=None))
 
-    def _ask(self, kind: str, value: object = None) -> bool:
+    def _ask(self, kind: str, value: object = None) -> Any:
         self._relay.order(self._number, kind, value)
         for _ in range(int(_PATIENCE_SECONDS / POLL_SECONDS)):
             with suppress(Empty):
                 if isinstance(reply := self.replies.get(timeout=POLL_SECONDS), Exception):
                     raise reply
-                return bool(reply)
+                return reply
             self._relay.require_alive()
         raise ParityError(f"Wine has not answered for {_PATIENCE_SECONDS} s. Run it again.")
 
@@ -90,15 +91,19 @@ class RelayedTree(QueuedTree):
         return super().read(seconds)
 
     def signal(self, signal: Signal) -> None:
-        if signal == "interrupt":
-            raise ParityError("Wine cannot send Ctrl-C to a command that has no console.")
-        self._relay.order(self._number, "signal", signal)
+        self._ask("signal", signal)
+
+    def close_output(self) -> None:
+        self._ask("close_output")
+
+    def children(self) -> list[str]:
+        return list(self._ask("children"))
 
     def is_busy(self) -> bool:
-        return self._ask("is_busy")
+        return bool(self._ask("is_busy"))
 
     def end(self) -> bool:
         try:
-            return self._ask("end")
+            return bool(self._ask("end"))
         finally:
             del self._relay.trees[self._number]

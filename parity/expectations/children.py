@@ -1,0 +1,28 @@
+"""The expectation that a command leaves no process behind."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from parity.base.display import listed
+from parity.base.tomlkeys import doc
+from parity.expectations.expectation import Expectation, unmet
+from parity.model.findings import Finding
+from parity.observe.observation import Observation
+
+
+class NoChildren(Expectation[bool]):
+    key, subject = "no_children", ""
+    declared = Annotated[bool, doc("Nothing that it started still runs a second after it exits.")]
+
+    def settle(self, wanted: bool, folder: Path) -> dict[str, Any]:
+        return {self.key: True} if wanted else {}
+
+    def check(self, wanted: bool, seen: Observation) -> Iterator[Finding]:
+        if (names := seen.raw.children) is None:
+            yield unmet(seen, "children", "were not looked for in this run. Collect it again")
+        elif names:
+            yield unmet(seen, "children", f"still run after it has exited: {listed(names)}")
+
+    def describe(self, wanted: bool) -> str:
+        return "no process is left"
