@@ -52,7 +52,10 @@ class TerminalProcess:
             self.stdin = undo.enter_context(open(os.dup(ours), "wb", 0))
             termios.tcsetwinsize(theirs, launch.terminal[::-1])
             modes = termios.tcgetattr(theirs)
-            termios.tcsetattr(theirs, termios.TCSANOW, [modes[0] | _UTF8_INPUT, *modes[1:]])
+            modes[0] |= _UTF8_INPUT
+            # As on Windows, Ctrl-C shows no `^C` and drops no output.
+            modes[3] = modes[3] & ~termios.ECHOCTL | termios.NOFLSH
+            termios.tcsetattr(theirs, termios.TCSANOW, modes)
             self.leader = Popen(
                 [sys.executable, "-ISc", _LEADER],
                 bufsize=0,

@@ -7,7 +7,6 @@ from parity.process.launch import Finished
 
 _ITS_OWN = re.compile(rb"\x1b\[(?:\?25[hl]|2J|K|m|[\d;]*[HC])")
 _MOVES_UP = re.compile(rb"\x1b(?:\[\d*[AFu]|\[\?(?:47|1049)h|[8M])")
-_REDRAWS = "Wine's console cannot redraw"
 
 
 def cannot_run(case: Case) -> str | None:
@@ -26,8 +25,10 @@ def corrected(done: Finished, case: Case) -> Finished | str:
         wraps = (
             b"\x1b" in row and len(row) >= case.screen.columns - 2 for row in written.split(b"\r\n")
         )
-        if _MOVES_UP.search(written) or any(wraps):
-            return _REDRAWS
+        if _MOVES_UP.search(written):
+            return "Wine's console cannot redraw"
+        if any(wraps):
+            return "Wine's console wraps a row with escape sequences too early; add columns"
     if "interrupt" in case.signals and done.exit_code == 0 and case.exit_code == INTERRUPTED:
         note = "exited 0 on Ctrl-C, as under Wine a program with no handler for it does"
         return done._replace(exit_code=SIGNAL_CODES["interrupt"], notes=(*done.notes, note))
