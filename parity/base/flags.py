@@ -18,7 +18,7 @@ class Flag(NamedTuple):
 
     @property
     def spelling(self) -> str:
-        return "--" + self.name.replace("_", "-")
+        return "--" + self.name.rstrip("_").replace("_", "-")
 
 
 def _flag(name: str, annotation: Any) -> Flag:

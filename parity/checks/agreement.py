@@ -121,7 +121,7 @@ def _gaps(artifact: Artifact, case: Case, record: Record) -> list[str]:
     """What the record should hold and does not."""
     if record.expected_failure is not None:
         return ["failed as expected, though the sequence has no xfail"] * (not case.xfail)
-    if record.skip_reason and (case.requires or case.chain or case.terminal):
+    if record.skip_reason and (case.requires or case.chain or case.terminal or case.skip):
         return []
     if record.outcome == "skipped":
         runs_there = case.runs_on(platforms.family(artifact.platform))

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from parity.model.artifact import Artifact, Record
+from parity.model.case import Case
 from parity.model.findings import Finding
 
-_MOST_LINES, _MOST_COLUMNS = 24, 200
+_MOST_LINES, _MOST_COLUMNS, _MOST_SKIPS = 24, 200, 5
 
 
 def with_evidence(findings: Sequence[Finding], sides: Mapping[str, Artifact]) -> list[Finding]:
@@ -15,10 +16,23 @@ def with_evidence(findings: Sequence[Finding], sides: Mapping[str, Artifact]) ->
     given, last = list(findings), {finding.case: n for n, finding in enumerate(findings)}
     for side, artifact in sides.items() if last else ():
         for record in (record for record in artifact.records if record.id in last):
-            if lines := tuple(_evidence(record, f" on {side}" * (len(sides) > 1))):
-                finding = given[last[record.id]]
+            finding = given[last[record.id]]
+            lines = tuple(_evidence(record, f" on {side}" * (len(sides) > 1)))
+            lines += tuple(n for n in _skipped_before(artifact, record) if n not in finding.advice)
+            if lines:
                 given[last[record.id]] = replace(finding, advice=(*lines, *finding.advice))
     return given
+
+
+def _skipped_before(artifact: Artifact, record: Record) -> Iterator[str]:
+    skipped: dict[str, list[Case]] = {}
+    for case in artifact.sequence:
+        if case.id == record.id:
+            for earlier in skipped.get(case.chain, [])[-_MOST_SKIPS:] if case.chain else ():
+                yield f"Skipped before it: {' '.join([*earlier.command, *earlier.args])}"
+            return
+        if case.skip:
+            skipped.setdefault(case.chain, []).append(case)
 
 
 def was_cut_short(record: Record) -> bool:

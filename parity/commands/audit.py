@@ -50,7 +50,8 @@ def audit(
             name: weakest(replay.judge(f) for f in faults if f.name == name)
             for name in (*NAMES, *RARER_NAMES)
         }
-        findings += _case_findings(case, replay, detections[case.id])
+        is_own = case.id not in plan.suite.shown  # a page may leave an output out
+        findings += _case_findings(case, replay, detections[case.id], is_written_here=is_own)
     report = plan.report(artifact, findings)
     report.warnings += warnings
     report.tables = _tables(detections)
@@ -63,9 +64,9 @@ def audit(
 
 
 def _case_findings(
-    case: Case, replay: Replay, detections: dict[str, Detection]
+    case: Case, replay: Replay, detections: dict[str, Detection], *, is_written_here: bool
 ) -> Iterator[Finding]:
-    if not (case.command or replay.asserts_something()):  # another program is not under test
+    if is_written_here and case.runs_the_cli and not replay.asserts_something():
         text = "asserts nothing about its output. Add an expect key, a schema or a golden"
         yield Finding("audit", SCOPE, case.id, "", text)
     hidden: dict[str, list[str]] = {}

@@ -139,9 +139,7 @@ def _policies(sides: Mapping[str, Artifact], options: CompareOptions) -> list[Po
 
 def _point_at_cases(report: Report, wanted: str) -> None:
     if suite := _suite_if_here(wanted):
-        report.source = suite.path
-        lines = {case: origin.line for case, origin in suite.origins.items()}
-        report.rows = [row._replace(line=lines.get(row.case, 1)) for row in report.rows]
+        report.point_at(suite)
 
 
 def _recording(options: CompareOptions, sides: Mapping[str, Artifact]) -> Artifact | None:

@@ -1,4 +1,4 @@
-"""Regenerate the marked tables in the docs."""
+"""Regenerate the marked tables in the docs, and the schema for suites."""
 
 from functools import cache
 from typing import Annotated
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from parity import commands
 from parity.base.display import count
 from parity.base.errors import ParityError, suggestion
-from parity.base.files import shown
+from parity.base.files import read_text, shown, write_atomic
 from parity.features.reference.page import Page, Region, marked_pages
 from parity.features.reference.tables import SUITE_TABLES, TOOL_TABLES, TaskHelp
 from parity.model.findings import Finding
@@ -18,6 +18,7 @@ from parity.report.text import render
 from parity.suite.load import load_suite
 from parity.suite.model import Suite
 from parity.suite.project import find_project, locate_suite
+from parity.suite.schema import SCHEMA_FILE, schema_text
 
 
 def docs(check: Annotated[bool, "Write nothing, and fail if a table is out of date."]) -> Report:
@@ -46,7 +47,8 @@ def docs(check: Annotated[bool, "Write nothing, and fail if a table is out of da
         (page, [(region, generate(page, region)) for region in regions])
         for page, regions in marked_pages(project)
     ]
-    if not pages:
+    schema = project.cases / SCHEMA_FILE
+    if not (pages or schema.is_file()):
         raise ParityError(
             f"no page in {' or '.join(project.settings.docs)} has a marked table. Add the lines "
             "`<!-- parity:sequence -->` and `<!-- /parity -->` to one."
@@ -63,6 +65,13 @@ def docs(check: Annotated[bool, "Write nothing, and fail if a table is out of da
                 page = region.filled(page, table)
             page.save()
             report.notes.append(f"Updated {shown(page.path)}.")
+    if schema.is_file() and read_text(schema, "schema") != (text := schema_text()):
+        if check:
+            problem = f"is out of date in {shown(schema)}"
+            report.findings.append(Finding("reference", "docs", "schema", "", problem))
+        else:
+            write_atomic(schema, text.encode())
+            report.notes.append(f"Updated {shown(schema)}.")
     return report
 
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
+from msgspec import structs
+
 from parity.base.errors import ParityError
 from parity.base.files import shown
 from parity.checks.baseline import run_flaws
-from parity.features.pinning.changes import Change, proposed, steadied
-from parity.features.pinning.review import verdict_on, verdict_on_orphan
+from parity.features.pinning.update import apply, steady_changes
 from parity.model.findings import Finding
 from parity.pipeline.pinned import check_golden, orphan_finding, orphans_of, with_a_golden
 from parity.pipeline.plan import Plan, RunOptions, make_plan
@@ -17,11 +18,6 @@ from parity.pipeline.stored import run_or_read
 from parity.report.model import Report
 from parity.store.goldens import Goldens
 from parity.suite.variants import variants_of
-
-_NOT_ACCEPTED = {
-    "reject": "its change was rejected, so the CLI is to be mended",
-    "skip": "its change is still to be reviewed",
-}
 
 
 def golden(
@@ -51,21 +47,20 @@ def golden(
     ]
     orphans, notes = orphans_of(plan, goldens), []
     if writing:
-        changes = proposed(plan, goldens, artifact, findings)
-        if not from_artifact:
-            changes = list(steadied(plan, goldens, changes, findings))
+        changes = steady_changes(plan, goldens, artifact, findings, runs_again=not from_artifact)
         if plan.selection.filtered:
             notes = [
                 f"{shown(p)} belongs to no case; an unfiltered --update removes it."
                 for p in orphans
             ]
         unwanted = [] if plan.selection.filtered else orphans
-        notes += _apply(goldens, scope, changes, unwanted, findings, ask=review) or [
-            "No golden changed."
-        ]
+        done = apply(goldens, scope, changes, unwanted, findings, ask=review)
+        notes += done or ["No golden changed."]
     else:
         for case, seen in with_a_golden(plan, goldens, artifact):
             findings += check_golden(goldens, case, seen)
+        stale = (f for f in artifact.baseline or () if f.case in plan.suite.shown)
+        findings += [structs.replace(f, kind="golden") for f in stale if f.kind != "run"]
         findings += [orphan_finding(scope, path) for path in orphans]
     report = plan.report(artifact, findings)
     report.notes += notes
@@ -81,34 +76,7 @@ def golden(
 def _with_goldens(plan: Plan) -> Plan:
     """A case without a golden still runs where it is a step of a chain."""
     pinned = {c.id for c in plan.cases if any(v.golden != "none" for v in variants_of(c))}
+    pinned |= {case.id for case in plan.cases} & plan.suite.shown.keys()
     if not pinned:
         raise ParityError(f'every selected case of {plan.suite.path} has golden = "none".')
     return replace(plan, cases=[c for c in plan.cases if c.id in pinned or c.chain])
-
-
-def _apply(
-    goldens: Goldens,
-    scope: str,
-    changes: list[Change],
-    orphans: list[Path],
-    findings: list[Finding],
-    *,
-    ask: bool,
-) -> list[str]:
-    """Gives what was done. What is not accepted stays a finding."""
-    done: list[str] = []
-    total = len(changes) + len(orphans)
-    positions = (f"({number} of {total})" for number in range(1, total + 1))
-    for change in changes:
-        verdict = verdict_on(goldens, change, next(positions)) if ask else "accept"
-        if verdict == "accept":
-            done += change.write(goldens)
-        else:
-            findings.append(change.refusal(_NOT_ACCEPTED[verdict]))
-    for path in orphans:
-        if not ask or verdict_on_orphan(path, next(positions)) == "accept":
-            path.unlink()
-            done.append(f"removed {shown(path)}")
-        else:
-            findings.append(orphan_finding(scope, path))
-    return done

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -10,12 +11,15 @@ from parity.base.errors import ParityError
 from parity.base.files import check_name, remove_tree, shown, write_atomic
 from parity.commands.collect import collect
 from parity.features.adopt.discovery import make_recipe
+from parity.features.adopt.examples import adopt_examples
+from parity.features.adopt.explore import Explorer
 from parity.features.adopt.recipe import Recipe
-from parity.features.adopt.starter import PROBES, probe, suite_text
+from parity.features.adopt.suite_text import suite_text
 from parity.features.adopt.surroundings import surroundings
 from parity.pipeline.plan import RunOptions
 from parity.report.model import Report, task_line
 from parity.suite.project import SUITE_FILE, Project, Settings, find_project, settings_in, suites_in
+from parity.suite.schema import SCHEMA_FILE, schema_text
 from parity.targets.runtimes.python.manifest import PythonProject
 
 _BESIDE_TESTS = "tests/parity"
@@ -25,7 +29,9 @@ _ATTRIBUTES = "# Fixtures and goldens need the same bytes on every platform.\n* 
 def init(
     cli_command: Annotated[str | None, "The CLI: a path, or a command line. Else the manifest's."],
     name: Annotated[str | None, "The new suite's name; the CLI's by default."],
-    package: Annotated[str | None, "An npm package, or pypi:NAME==VERSION, as the CLI."] = None,
+    package: Annotated[str | None, "An npm package, or pypi:NAME==VERSION, as the CLI."],
+    with_: Annotated[list[str], "A further Python requirement."],
+    no_examples: Annotated[bool, "Do not run or adopt the project's examples."],
 ) -> Report:
     if name:
         check_name(name, "--name")
@@ -37,11 +43,14 @@ def init(
         raise ParityError(
             f"{shown(path)} exists, and init overwrites nothing. Pass another --name."
         )
-    cases = _probed(project, recipe)
-    notes, warnings = [], list(recipe.warnings)
-    if skipped := [case_id for case_id in PROBES if all(c["id"] != case_id for c in cases)]:
-        notes.append(f"No steady answer to assert, so no case: {', '.join(skipped)}.")
+    recipe.target |= {"with": with_} if with_ else {}
+    with _draft(project, recipe) as draft:
+        (explorer := Explorer(recipe, draft)).explore()
+        cases, notes = list(explorer.cases.values()), explorer.notes
+        notes += [] if no_examples else adopt_examples(recipe, cases, draft, project.root)
+    warnings = list(recipe.warnings)
     files |= {path: suite_text(recipe, cases), path.with_name(".gitattributes"): _ATTRIBUTES}
+    files |= {project.cases / SCHEMA_FILE: schema_text()}
     for file, text in (files | surroundings(project, recipe, warnings)).items():
         kept = os.path.lexists(file)
         if not kept:
@@ -55,7 +64,7 @@ def init(
     report.notes = [
         *notes,
         *report.notes,
-        f"Next: add cases, and run `{task_line(next_task, flags)}`.",
+        f"Next: `{task_line(next_task, flags)}`, and then `{task_line('vary', flags)}`.",
     ]
     return report
 
@@ -77,12 +86,13 @@ def _clear_of_the_build(project: Project, warnings: list[str]) -> tuple[Project,
     }
 
 
-def _probed(project: Project, recipe: Recipe) -> list[dict[str, object]]:
+@contextlib.contextmanager
+def _draft(project: Project, recipe: Recipe) -> Iterator[Path]:
     """The draft lies beside the real suites, so that its relative paths mean the same."""
     made = [folder for folder in (project.cases, *project.cases.parents) if not folder.exists()]
     draft = project.cases / f".draft-{os.getpid()}" / f"{recipe.name}.toml"
     try:
-        return probe(recipe, draft)
+        yield draft
     finally:
         remove_tree(draft.parent)
         for folder in made:

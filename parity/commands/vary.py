@@ -58,7 +58,7 @@ def vary(options: RunOptions, only: Annotated[list[str], "Try just this variatio
     report.notes = [*grid.notes(), *plan.notes, f"{count(experiment.runs_made, 'run')} made."]
     if not (crosses or only) and sys.platform == "linux":
         report.notes.append("With --platform windows it also changes each case's input.")
-    report.source = plan.suite.path
+    report.point_at(plan.suite)
     report.rerun = plan.rerun(report.failed_cases, *(w for name in only for w in ("--only", name)))
     return report
 

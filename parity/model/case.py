@@ -106,6 +106,10 @@ class Case(Keys, frozen=True):
     terminal: Annotated[bool | Terminal, doc("Run on a terminal; stdout is its screen.")] = False
     dialog: Annotated[list[DialogStep], doc("What to do while it runs, in order.")] = []
     services: Annotated[list[str], doc("The `[services]` to start first.")] = []
+    skip: Annotated[str, doc("Why it is never run.")] = ""
+    cat: Annotated[str, doc("Run nothing, and show this file. `files` then replace none.")] = ""
+    stdout_file: Annotated[str, doc("A file in the sandbox that gets stdout, as with `>`.")] = ""
+    trycmd: Annotated[bool, doc("Match `like` as trycmd does: folded, and with blanks.")] = False
     variation: Annotated[str, doc("Always run it, and its chain, under this one of `vary`'s.")] = ""
     env: Annotated[dict[str, str], doc("Variables to set.")] = {}
     pass_env: Annotated[list[str], doc("Variables to pass on from the caller.")] = []
@@ -121,8 +125,8 @@ class Case(Keys, frozen=True):
         Literal["shared", "per-platform", "none"], doc("Which golden files the case has.")
     ] = "shared"
     pin_files: Annotated[
-        bool | Literal["changes"] | list[str] | None,
-        doc("Pin and compare all of `<TMPDIR>`, or these globs. `changes` only compares."),
+        bool | Literal["changes", "text-changes"] | list[str] | None,
+        doc("Pin and compare all of `<TMPDIR>`, or these globs. The words only compare."),
     ] = None
     native_paths: Annotated[bool, doc("Accept `\\` for `/` on Windows.")] = False
     per_platform: Annotated[
@@ -155,6 +159,15 @@ class Case(Keys, frozen=True):
     @property
     def has_one_stream(self) -> bool:
         return self.merge_streams or self.terminal is not False
+
+    @property
+    def compares_changes(self) -> bool:
+        """With `text-changes`, a binary file only has to be there."""
+        return self.pin_files in ("changes", "text-changes")
+
+    @property
+    def runs_the_cli(self) -> bool:
+        return not (self.command or self.cat or self.skip)
 
     @property
     def signals(self) -> list[str]:

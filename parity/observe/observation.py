@@ -115,7 +115,9 @@ class Observation:
                 files[name] = "⟦deleted⟧"
             elif data.kind == "digest" or data.text is None or b"\0" in content:
                 digest = data.text if data.kind else hashlib.sha256(content).hexdigest()
-                files[name] = f"⟦sha256 {digest}⟧"
+                files[name] = (
+                    "⟦binary⟧" if self.case.pin_files == "text-changes" else f"⟦sha256 {digest}⟧"
+                )
             else:
                 files[name] = file = self.read(content, "file")
                 if self.is_strict:

@@ -106,6 +106,7 @@ class Output:
         streams = STREAMS if case.has_one_stream and stream == "stdout" else (stream,)
         self.text, self.noise = strip_noise(text, streams, policy.noise if stream != "file" else ())
         self._rules, self._paths = _rules_for(policy.redact, case.id, streams), paths
+        self._as_trycmd = case.trycmd
         self.is_unordered = stream in case.unordered and stream != "file"
         self._arrays = case.unordered_arrays if stream == "stdout" else []
         self._json_mode = case.json if stream == "stdout" else "document"
@@ -184,6 +185,9 @@ class Output:
 
     def like(self, pattern: str) -> tuple[str, str, str]:
         """The pattern and the text, equal if they match; and that text with its blanks kept."""
+        if self._as_trycmd:
+            shown = self.quiet(IN_SUITES, wanted := fold(pattern), fold(self.folded))
+            return wanted, (text := "\n".join(line for line, _ in shown)), text
         wanted, text = self.spelled(pattern), self.folded
         if self.is_unordered:  # any line may come first, so none loses its indent
             wanted, text = (re.sub(r"(?m)^[ \t]*(\n|\Z)", "", each) for each in (wanted, text))

@@ -83,11 +83,7 @@ class Plan:
                 statuses.append("FAIL" if (case, side) in failed else status_of(record))
                 where = f" on {side}" * (len(sides) > 1)
                 report.warnings += [f"{case}{where} {note}" for note in record.notes]
-            origin, seconds = (
-                self.suite.origins.get(case),
-                sum(r.duration_ms for r in records) / 1000,
-            )
-            report.rows.append(Row(case, statuses, seconds, origin.line if origin else 1))
+            report.rows.append(Row(case, statuses, sum(r.duration_ms for r in records) / 1000))
         targets = (artifact.target for artifact in sides.values())
         for version in {t.version for t in targets if t and t.version_source == "self-reported"}:
             report.notes.append(f"<VERSION> is {version}, as the CLI itself reports it.")
@@ -95,7 +91,7 @@ class Plan:
             report.checked, report.unchecked_word = False, "SKIPPED"
         report.notes += [*outcome_notes(sides), *self.notes]
         report.warnings += self.warnings
-        report.source = self.suite.path
+        report.point_at(self.suite)
         report.rerun = self.rerun(report.failed_cases)
         return report
 

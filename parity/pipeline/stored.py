@@ -15,6 +15,8 @@ from parity.store.artifacts import behind_the_tree, read_artifact
 # What an artifact without input digests still records of a case's inputs.
 _RECORDED_INPUTS = ("fixture", "stdin", "env", "before", "cwd", "chain", "mcp", "pin_files")
 _LATER_INPUTS = (
+    "cat",
+    "stdout_file",
     "stdin_file",
     "merge_streams",
     "command",

@@ -7,11 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from parity.base.commandline import join
 from parity.base.display import count
+from parity.base.files import shown
 from parity.base.secrets import SECRETS
 from parity.model.artifact import Record
 from parity.model.findings import Finding
+from parity.suite.model import Suite
 
 Status = Literal["pass", "FAIL", "skip", "xfail", "-", "unsteady"]  # "-": not tried
 SESSION_VARIABLE = "PARITY_SESSION"  # a session's name, with TASK in place of the task's
@@ -22,6 +26,7 @@ class Row(NamedTuple):
     statuses: Sequence[Status]  # one for each of the report's columns
     seconds: float = 0
     line: int = 1  # in the report's source
+    source: Path | None = None  # in place of the report's
 
     @property
     def skipped(self) -> bool:
@@ -54,6 +59,20 @@ class Report:
     def of_dry_run(cls, task: str, suite: str, table: Table) -> "Report":
         subject = f"{suite}, a dry run: nothing was run or checked"
         return cls(task, subject, tables=[table], checked=False)
+
+    def point_at(self, suite: Suite) -> None:
+        """Each row gets its line, and a finding in an example says where that is."""
+        self.source, origins = suite.path, suite.origins
+        self.rows = [
+            row._replace(line=o.line, source=o.path) if (o := origins.get(row.case)) else row
+            for row in self.rows
+        ]
+        self.findings = [
+            replace(found, text=f"{found.text}, at {shown(o.path)}:{o.line}")
+            if (o := origins.get(found.case)) and o.path
+            else found
+            for found in self.findings
+        ]
 
     @property
     def passed(self) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from parity.base.console import inert, status, write_line
 from parity.base.display import code_span, visible
 from parity.model.findings import Finding
-from parity.report.model import Report, Table, by_case
+from parity.report.model import Report, Row, Table, by_case
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]~$|@#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)")
 _MOST_FINDINGS = 100
@@ -111,7 +111,7 @@ def _escaped(text: str, also: str = "") -> str:
 
 def annotate(report: Report) -> None:
     workspace = Path(os.environ.get("GITHUB_WORKSPACE") or Path.cwd()).resolve()
-    lines = {row.case: row.line for row in report.rows}
+    rows = {row.case: row for row in report.rows}
     # One for each case before a second for any, and the last says how many are left out.
     firsts = [findings[0] for findings in by_case(report.findings).values()]
     shown = report.findings
@@ -119,9 +119,12 @@ def annotate(report: Report) -> None:
         shown = list(dict.fromkeys([*firsts, *shown]))[: _MOST_ANNOTATIONS - 1]
     for finding in shown:
         properties = {}
-        if report.source and (source := report.source.resolve()).is_relative_to(workspace):
+        row = rows.get(finding.case, Row("", ()))
+        if (file := row.source or report.source) and (source := file.resolve()).is_relative_to(
+            workspace
+        ):
             properties["file"] = source.relative_to(workspace).as_posix()
-            properties["line"] = str(lines.get(finding.case, 1))
+            properties["line"] = str(row.line)
         properties["title"] = f"{report.task} {finding.case}".strip()
         listed = ",".join(f"{key}={_escaped(value, ':,')}" for key, value in properties.items())
         write_line(f"::error {listed}::{_escaped(finding.message)}", sys.stdout)

@@ -95,6 +95,8 @@ class Preparation:
             stage.sandbox.link_app_data()
         reserve_ports(case, stage)
         for path, text in case.files.items():
+            if case.cat and stage.sandbox.locate(stage.located(path)).exists():
+                continue
             try:
                 stage.sandbox.write(stage.located(path), expand(text, stage.values))
             except OSError as error:
@@ -109,7 +111,7 @@ class Preparation:
             if problem := problem or self._run_first(case, "setup", stage):
                 return problem
             # What `setup` made is given, like a fixture. What `before` makes is the CLI's doing.
-            stage.before = stage.left.states() if case.pin_files == "changes" else {}
+            stage.before = stage.left.states() if case.compares_changes else {}
         except OSError as error:
             return Problem("set_up", f"cannot use {error.filename}: {error.strerror}")
         stage.bad_names = self._host.forbidden_names(stage.sandbox.folders)

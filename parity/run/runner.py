@@ -86,15 +86,18 @@ class Runner:
                 else Varied([replace(c, variation="") for c in cases])
             )
         cases = group.cases
-        last = next((case for case in reversed(cases) if case.runs_on(family)), None)
+        last = next(
+            (case for case in reversed(cases) if case.runs_on(family) and not case.skip), None
+        )
         name = cases[0].chain if is_name(cases[0].chain) else cases[0].id
         with self._stage(
             f"{name}.{variation}".rstrip("."), surroundings(cases[0].variation)
         ) as stage:
             filled, skipping = False, ""
             for case in cases:
-                if not case.runs_on(family):
-                    yield self._record(case, Finished("skipped"), {})
+                if case.skip or not case.runs_on(family):
+                    skipped = self._record(case, Finished("skipped"), {})
+                    yield replace(skipped, skip_reason=case.skip or None)
                     continue
                 obstacle = None if filled else self._preparation.fill(stage.sandbox, group)
                 filled = obstacle is None
@@ -201,6 +204,8 @@ class Runner:
             return Finished("not_started", problems=(command,))
         if isinstance(stdin := self._input(case, stage), Problem):
             return Finished("not_started", problems=(stdin,))
+        if case.cat:
+            return Finished("exited", 0, stdout=stdin)
         if case.stubs:
             self.commands.stubs(stage).take_calls(case.stubs)  # those of the set-up do not count
         driver = driver_for(case)
@@ -208,20 +213,20 @@ class Runner:
         launch = driver.launching(command.launch, case)
         talk = partial(driver.talk, case=case, values=stage.values, stdin=stdin)
         done = self.commands.run(command._replace(launch=launch), talk, stage)
+        if case.stdout_file and done.outcome == "exited":
+            done = _redirected(done, case.stdout_file, stage)
         if command.host is self.host:
             return self.host.corrected(done, case)
         return done._replace(notes=(*done.notes, f"ran on Linux, as Wine has no {case.command[0]}"))
 
     def _input(self, case: Case, stage: Stage) -> bytes | Problem:
-        if not case.stdin_file:
+        if not (path := case.cat or case.stdin_file):
             return str(expand(case.stdin or "", stage.values)).encode()
         try:
-            file = stage.sandbox.inside(stage.sandbox.locate(stage.located(case.stdin_file)))
-            if not file.is_file():
-                raise OSError(0, "there is no such file")
-            return file.read_bytes()
+            return stage.sandbox.read(stage.located(path), {"<ROOT>": str(self.target.root)})
         except OSError as error:
-            return Problem("set_up", f"cannot read stdin_file {case.stdin_file}: {error.strerror}")
+            key = "the file" if case.cat else "stdin_file"
+            return Problem("set_up", f"cannot read {key} {path}: {error.strerror}")
 
     def _left_behind(self, case: Case, stage: Stage, problems: list[Problem]) -> dict[str, Any]:
         """Fields of the raw record."""
@@ -233,7 +238,7 @@ class Runner:
         try:
             if case.stubs:
                 left["calls"] = self.commands.stubs(stage).take_calls(case.stubs)
-            if case.pin_files == "changes":
+            if case.compares_changes:
                 left["files"] = stage.left.changes(stage.before)
             elif case.pin_files:
                 globs = case.pin_files if isinstance(case.pin_files, list) else None
@@ -308,6 +313,16 @@ class Runner:
                 self._untouched.append(sandbox)
             else:
                 remove_tree(sandbox.root)
+
+
+def _redirected(done: Finished, path: str, stage: Stage) -> Finished:
+    try:
+        stage.sandbox.write(stage.located(path), done.stdout)
+    except OSError as error:
+        return done._replace(
+            problems=(Problem("result", f"cannot write {path}: {error.strerror}"),)
+        )
+    return done._replace(stdout=b"")
 
 
 @contextmanager

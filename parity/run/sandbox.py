@@ -93,12 +93,18 @@ class Sandbox:
         known = {"<SANDBOX>": self.root, **self.folders, **(outside or {})}
         return Path(known[head], rest) if head in known else Path(self.folders["<TMPDIR>"], path)
 
-    def write(self, path: str, text: str) -> None:
+    def read(self, path: str, outside: Mapping[str, str] | None = None) -> bytes:
+        file = self.locate(path, outside)
+        if not (file if path.startswith(tuple(outside or ())) else self.inside(file)).is_file():
+            raise OSError(0, "there is no such file")
+        return file.read_bytes()
+
+    def write(self, path: str, text: str | bytes) -> None:
         file = self.inside(self.locate(path))
         is_folder = path.endswith("/") and not text
         (file if is_folder else file.parent).mkdir(parents=True, exist_ok=True)
         if not is_folder:
-            _rewrite(file, text.encode())
+            _rewrite(file, text.encode() if isinstance(text, str) else text)
 
 
 def open_up(folder: Path) -> None:

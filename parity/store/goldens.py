@@ -54,7 +54,7 @@ def snapshot(
             output = seen.read(getattr(seen.raw, stream).to_bytes(), stream, codec)
             if section(output, like[stream]) == like[stream]:
                 pinned[stream] = like[stream]
-    left = seen.files() if seen.case.pin_files != "changes" else {}
+    left = seen.files() if not seen.case.compares_changes else {}
     files = {_one_line(name): file for name, file in left.items()}
     earlier = like["files"] if like else {}
     pinned["files"] = {name: section(file, earlier.get(name)) for name, file in files.items()}

@@ -39,7 +39,7 @@ def load_suite(path: Path, overrides: Mapping[str, str] | None = None) -> Suite:
             f"{FORMAT_VERSION}. Upgrade cli-smoke-parity."
         )
     file = convert(table, SuiteFile, str(path))
-    if not file.case and not file.agent_case:
+    if not (file.case or file.agent_case or file.examples):
         raise ParityError(f"{path} declares no case. Add a [[case]] table with an id and args.")
     convert(file.defaults | {"id": "defaults"}, CaseKeys, f"{path}: [defaults]")
     for name in overrides or {}:
@@ -49,7 +49,7 @@ def load_suite(path: Path, overrides: Mapping[str, str] | None = None) -> Suite:
             )
     file = replace(file, vars=file.vars | dict(overrides or {}))
     captured: dict[str, set[str]] = {}  # by chain
-    suite = Suite(_name(path, file.name), path, file, [], {}, _bare_case(file))
+    suite = Suite(_name(path, file.name), path, file, [], {}, _bare_case(file), {}, {})
     _learn_secrets(suite.bare_case)
     for declared, line in zip(file.case, _case_lines(text, len(file.case)), strict=True):
         where = f"{path}:{line}: case {declared.get('id', '(no id)')!r}"
@@ -61,6 +61,10 @@ def load_suite(path: Path, overrides: Mapping[str, str] | None = None) -> Suite:
                 raise ParityError(
                     f"{path} has more than {file.limits.cases:,} cases. Raise limits.cases."
                 )
+    if file.examples or file.example:
+        from parity.suite.examples import add_examples
+
+        add_examples(suite, find_project().root)
     validate(suite)
     return suite
 

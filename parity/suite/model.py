@@ -163,6 +163,8 @@ class SuiteFile(Keys, frozen=True):
     formats: Annotated[dict[str, list[str]], doc("Arguments put in front, per format.")] = {}
     defaults: Annotated[dict[str, Any], doc("Any case key, for every case.")] = {}
     case: Annotated[list[dict[str, Any]], doc("The cases, in order.")] = []
+    examples: Annotated[list[str], doc("Pages and trycmd files, as globs from the root.")] = []
+    example: Annotated[dict[str, dict[str, Any]], doc("Case keys for an example, by its id.")] = {}
     agents: AgentSettings = AgentSettings()
     agent_case: list[AgentCase] = []
 
@@ -179,6 +181,18 @@ class Origin(NamedTuple):
 
     id: str
     line: int
+    path: Path | None = None  # of an example's file
+
+
+class Spot(NamedTuple):
+    """Where an example's file holds the output of one stream."""
+
+    path: Path
+    text: str  # as it is written there
+    lines: tuple[int, int] | None = None  # from 0, in a page
+    margin: str = ""  # before each of those lines
+    key: str = ""  # in a TOML file. With neither, it is the whole file
+    names: dict[str, str] = {}  # the folder that each of its own names stands for
 
 
 class Suite(NamedTuple):
@@ -188,6 +202,8 @@ class Suite(NamedTuple):
     cases: list[Case]  # with defaults, formats, sweeps and variables applied
     origins: dict[str, Origin]
     bare_case: Case  # the defaults' environment and files, for commands that are not cases
+    shown: dict[str, dict[str, Spot]]  # by example, then by stream
+    example_fixtures: dict[str, Path]
 
     @property
     def folder(self) -> Path:
@@ -218,10 +234,10 @@ class Suite(NamedTuple):
     def fixture_names(self) -> set[str]:
         """By listing, so that a name in the wrong case fails on every file system."""
         folders = (path.name for path in self.folder.glob("fixtures/*") if path.is_dir())
-        return {*NO_FIXTURE, *self.file.fixtures, *folders}
+        return {*NO_FIXTURE, *self.file.fixtures, *self.example_fixtures, *folders}
 
     def fixture_folder(self, name: str) -> Path:
-        return self.folder / "fixtures" / name
+        return self.example_fixtures.get(name) or self.folder / "fixtures" / name
 
     def golden_path(self, case: Case, family: str) -> Path:
         subfolder = family if case.golden == "per-platform" else ""

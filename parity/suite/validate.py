@@ -27,7 +27,8 @@ def validate(suite: Suite) -> None:
     captured: dict[str, set[str]] = {}
     fixtures = suite.fixture_names()
     for case in suite.cases:
-        where = f"{suite.path}:{suite.origins[case.id].line}: case {case.id!r}"
+        origin = suite.origins[case.id]
+        where = f"{origin.path or suite.path}:{origin.line}: case {case.id!r}"
         if (twin := seen.get(case.id.lower())) is not None:
             clash = (
                 "is declared twice" if twin == case.id else f"differs from {twin!r} only in case"
@@ -106,7 +107,7 @@ def _case_problems(suite: Suite, case: Case) -> Iterator[str]:
     if case.projection and case.projection not in suite.file.projections:
         hint = suggestion(case.projection, suite.file.projections)
         yield f"there is no [projections.{case.projection}]. {hint}"
-    for expectation, wanted in stated(case):
+    for expectation, wanted in stated(case) if case.id not in suite.shown else ():
         yield from expectation.problems(wanted, suite.policy)
     yield from driver_for(case).problems(case)
     if case.capture and not case.chain:
@@ -143,8 +144,10 @@ def _stream_problems(case: Case) -> Iterator[str]:
         yield f"unordered takes stdout, stderr or a JSONPath such as '$.rows', not {entry!r}."
     for path in case.unordered_arrays:
         yield from _json_path_problems("unordered", path)
+    for key in ("cat", "stdout_file", "stdin_file"):
+        if (path := getattr(case, key)) and not (case.trycmd and path.startswith("<ROOT>/")):
+            yield from path_problems(key, path)
     if case.stdin_file:
-        yield from path_problems("stdin_file", case.stdin_file)
         yield from ["stdin and stdin_file are both the input. Keep one."] * (case.stdin is not None)
     if case.has_one_stream:
         on_stderr = (each for each, v in stated(case) if v != [])

@@ -14,6 +14,8 @@ class Recipe:
     windows: dict[str, Any] = field(default_factory=dict)
     provides_itself: bool = True  # `collect` builds or installs it
     env: dict[str, str] = field(default_factory=dict)
+    examples: list[str] = field(default_factory=list)
+    example_keys: dict[str, dict[str, Any]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
 

@@ -1,18 +1,11 @@
 """Starter cases, from asking a CLI twice the questions that nearly every CLI can answer."""
 
 import re
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from parity.base.errors import ParityError
-from parity.base.files import write_atomic
-from parity.base.tomlkeys import toml_value
-from parity.features.adopt.recipe import Recipe
 from parity.model.artifact import STREAMS, Record
 from parity.model.case import VERSION
-from parity.pipeline.gather import A_VERSION, gather, own_side
-from parity.pipeline.plan import RunOptions, make_plan
+from parity.pipeline.gather import A_VERSION
 
 # Each case's spellings, likeliest first.
 PROBES = {
@@ -32,11 +25,6 @@ _BUILD_DETAIL = re.compile(
 _FICKLE = re.compile(r"(?<![\w<])/\w|\b[A-Za-z]:/|\d\.\d|\x1b")
 # Drawn in ASCII where the output's code page lacks these, and a column narrower on Windows.
 _BOX = re.compile("[\u2500-\u259f]+")
-_CROSS_BUILD = """\
-# For `cross`, say how to build a compiled program for Windows:
-# [target.windows]
-# build = ["x86_64-w64-mingw32-gcc", "-static", "-o", ".parity/build/tool.exe", "tool.c"]
-# entry = ".parity/build/tool.exe\""""
 _MOST_INCLUDES = 2
 _MOST_COLUMNS = 80
 
@@ -78,7 +66,7 @@ def starter_case(case_id: str, reply: Reply, version: str | None) -> dict[str, A
         return None
     if case_id == "version":
         expect = _version_expectation(texts, version) if record.exit_code == 0 else {}
-    elif case_id == "help":
+    elif case_id.startswith("help"):
         says_usage = re.search(r"\busage\b", "\n".join(texts.values()), re.IGNORECASE)
         expect = _includes(reply, "usage") if record.exit_code == 0 or says_usage else {}
     else:
@@ -127,69 +115,3 @@ def _opening(line: str) -> str:
     start = _SYSTEM_WORDING.split(inside.partition("  ")[0])[0].rstrip()
     most = _MOST_COLUMNS // 2 if _BOX.search(line) else _MOST_COLUMNS
     return start if len(start) <= most else start[:most].rpartition(" ")[0]
-
-
-def suite_text(recipe: Recipe, cases: Sequence[dict[str, Any]]) -> str:
-    target = dict(recipe.target)
-    for case in cases:
-        if case["id"] == "version" and case["args"] != ["--version"]:
-            target["version_args"] = case["args"]
-    tables = [
-        f"# Started from what {recipe.name} printed. Add a [[case]] for each command that matters.",
-        "strict = true",
-        _table("[target]", target),
-        *([_table("[target.windows]", recipe.windows)] if recipe.windows else []),
-        *([] if recipe.toolchain else [_CROSS_BUILD]),
-        "# To compare failures by a code and not by their wording, say where the code is:\n"
-        "# [errors]\n# pattern = '^error\\[(\\w+)\\]'",
-    ]
-    if recipe.toolchain == "python":
-        comment = "# Python ends its lines with CRLF on Windows.\n[shape]"
-        tables.append(_table(comment, {"native_newlines": True}))
-    if recipe.env:
-        comment = "# The checkout's source runs, whichever copy is installed.\n[defaults.env]"
-        tables.append(_table(comment, recipe.env))
-    return "\n\n".join([*tables, *(_table("[[case]]", case) for case in cases)]) + "\n"
-
-
-def _table(header: str, keys: dict[str, Any]) -> str:
-    return "\n".join([header, *(f"{key} = {toml_value(value)}" for key, value in keys.items())])
-
-
-def probe(recipe: Recipe, draft: Path) -> list[dict[str, Any]]:
-    """The starter cases. `draft` is a scratch suite file, so each probe runs as a case would."""
-    cases: dict[str, dict[str, Any]] = {}
-    heard: list[Record] = []
-    for attempt in range(max(map(len, PROBES.values()))):
-        questions = [
-            {"id": case_id, "args": [spellings[attempt]], "shape_parity": True}
-            for case_id, spellings in PROBES.items()
-            if case_id not in cases and attempt < len(spellings)
-        ]
-        if not questions:
-            break
-        write_atomic(draft, suite_text(recipe, questions).encode())
-        plan = make_plan("init", RunOptions(suite=str(draft)))
-        first, second = gather(plan, own_side(plan), times=2)
-        heard += first.records
-        version = first.target.version if first.target else None
-        for reply in map(Reply, first.records, second.records):
-            if case := starter_case(reply.first.id, reply, version):
-                cases[reply.first.id] = case
-        if all(record.outcome != "exited" for record in first.records):
-            break
-    # A CLI that cannot even start fails every probe alike, and that must not become its contract.
-    if not cases.keys() & {"version", "help"}:
-        raise _no_answer(recipe, heard[0])
-    return [cases[case_id] for case_id in PROBES if case_id in cases]
-
-
-def _no_answer(recipe: Recipe, record: Record) -> ParityError:
-    ending = record.outcome.replace("_", " ")
-    ending += f" with {record.exit_code}" if record.outcome == "exited" else ""
-    said = (record.stderr_normalized or record.stdout_normalized).splitlines()[-15:]
-    problem = (
-        f"{recipe.name} gave neither a version nor help, so nothing was written. Name a command "
-        f"that runs from any folder, or write a suite by hand. With --version, it {ending}."
-    )
-    return ParityError("\n  ".join([problem, *(line[:200] for line in said)]))

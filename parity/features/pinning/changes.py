@@ -12,6 +12,7 @@ from msgspec import structs
 from parity.base import platforms
 from parity.base.display import listed
 from parity.base.files import shown
+from parity.base.jsontext import strings_in
 from parity.checks.baseline import last_words, run_flaws
 from parity.features.pinning.unsteady import is_reordered, loosened
 from parity.model.artifact import STREAMS, Artifact
@@ -25,7 +26,7 @@ from parity.pipeline.plan import Plan
 from parity.report.model import by_case
 from parity.store.goldens import Goldens, Snapshot, render, sections
 
-_MAY_BE_A_CLOCK = re.compile(r"\d:\d\d|\d{6}|\d-\d\d-\d")
+_MAY_BE_A_CLOCK = re.compile(r"\d:\d\d|\d{6}(?![/\\])|\d-\d\d-\d")
 
 
 class Change(NamedTuple):
@@ -102,30 +103,25 @@ def _refusals(goldens: Goldens, change: Change, red: list[Finding]) -> Iterator[
         )
 
 
-def steadied(
-    plan: Plan, goldens: Goldens, changes: Sequence[Change], findings: list[Finding]
-) -> Iterator[Change]:
-    """Run each again, and put a wildcard on what differs."""
-    if not changes:
-        return
-    ids = {change.case.id for change in changes}
+def second_run(plan: Plan, first: Sequence[Observation]) -> dict[str, Observation]:
+    """Of those cases, with the rest of their chains."""
+    if not (ids := {seen.case.id for seen in first}):
+        return {}
     groups = (group for group in sandbox_groups(plan.cases) if any(c.id in ids for c in group))
     cases = [case for group in groups for case in group]
     options = dataclasses.replace(plan.options, keep=False)
     again = dataclasses.replace(plan, options=options, cases=cases, notes=[], warnings=[])
-    if any(_MAY_BE_A_CLOCK.search(render(change.snapshot)) for change in changes):
+    texts = strings_in([[seen.raw.stdout, seen.raw.stderr, seen.raw.files] for seen in first])
+    if any(map(_MAY_BE_A_CLOCK.search, texts)):
         time.sleep(1)  # so that a time in whole seconds differs too
     (artifact,) = gather(again, own_side(again))
-    second = {case.id: Observation(artifact, case, record) for case, record in artifact.results()}
-    for change in changes:
-        if isinstance(steady := _steady(goldens, change, second[change.case.id]), str):
-            findings.append(change.refusal(steady))
-        else:
-            yield steady
+    return {case.id: Observation(artifact, case, record) for case, record in artifact.results()}
 
 
-def _steady(goldens: Goldens, change: Change, again: Observation) -> Change | str:
+def steady_change(goldens: Goldens, change: Change, again: Observation | None) -> Change | str:
     """Or why no golden can hold for both runs."""
+    if again is None:
+        return change
     first, wildcards = change.snapshot, list[str]()
     for flaw in run_flaws(again.record) or ["was not judged"] * again.record.stands_aside:
         return f"its second run {flaw}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from parity.base.console import say
 from parity.base.files import shown
 from parity.features.pinning.changes import Change
+from parity.features.pinning.examples import Rewrite
 from parity.model.textdiff import whole_diff
 from parity.store.goldens import Goldens, render
 
@@ -14,12 +15,14 @@ _ANSWERS = {"a": "accept", "y": "accept", "r": "reject", "n": "reject", "s": "sk
 _WORDS = {**_ANSWERS, **{word: word for word in _ANSWERS.values()}, "yes": "accept", "no": "reject"}
 
 
-def verdict_on(goldens: Goldens, change: Change, position: str) -> str:
+def verdict_on(goldens: Goldens, change: Change | Rewrite, position: str) -> str:
     """`accept`, `reject` or `skip`."""
-    case = change.case
-    pinned = goldens.pinned(case) if goldens.exists(case) else None
+    if isinstance(change, Rewrite):
+        lines = whole_diff(change.spot.text + "\n", change.text + "\n")
+        return _ask(f"{position} {change.seen.case.id} in {shown(change.spot.path)}", lines)
+    pinned = goldens.pinned(change.case) if goldens.exists(change.case) else None
     lines = whole_diff(render(pinned) if pinned else "", render(change.snapshot))
-    return _ask(f"{position} {shown(goldens.path(case))}", lines)
+    return _ask(f"{position} {shown(goldens.path(change.case))}", lines)
 
 
 def verdict_on_orphan(path: Path, position: str) -> str:

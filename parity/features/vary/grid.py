@@ -26,15 +26,9 @@ class Grid:
         return [_PLAIN, *(name for name in self._names if name in tried)]
 
     def rows(self) -> list[Row]:
-        columns, origins = self.columns, self._plan.suite.origins
+        columns, cells = self.columns, self.cells
         return [
-            Row(
-                case.id,
-                [self.cells.get((case.id, c), "-") for c in columns],
-                0,
-                origins[case.id].line,
-            )
-            for case in self._plan.cases
+            Row(c.id, [cells.get((c.id, name), "-") for name in columns]) for c in self._plan.cases
         ]
 
     def notes(self) -> Iterator[str]:

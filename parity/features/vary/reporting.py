@@ -50,7 +50,9 @@ def _advice(plan: Plan, blame: Blame) -> Iterator[str]:
     if isinstance(variation, Input):
         yield from likely_causes([blame.finding], odd, usual, variation.suspect)
     yield f"Repeat: {_repeating(plan, blame)}"
-    if odd.case.chain:
+    if odd.case.id in plan.suite.shown:
+        yield f"To keep it tested, write a [[case]] with variation = {toml_value(variation.name)}"
+    elif odd.case.chain:
         yield "To keep it tested, add to the first step of a copy of its chain:"
         yield f"  variation = {toml_value(variation.name)}"
     else:

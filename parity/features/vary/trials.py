@@ -51,7 +51,7 @@ def why_left_out(suite: Suite, case: Case, variation: Variation) -> str:
         covers = not skip.cases or any(fnmatchcase(case.id, glob) for glob in skip.cases)
         if covers and variation.name in skip.variations:
             return skip.reason
-    return "it runs another program" * bool(case.command)
+    return "it does not run the CLI" * (not case.runs_the_cli)
 
 
 def plan_trials(

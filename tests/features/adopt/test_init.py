@@ -156,7 +156,6 @@ def test_nothing_is_overwritten(repo):
         ("no-such-program", "not on PATH"),
         ("cargo run --quiet --", "the built file"),
         ("broken.py", "a module is missing"),
-        ("silent.py", "neither a version nor help"),
     ],
 )
 def test_a_command_that_does_not_work_leaves_nothing_behind(repo, command, problem):
@@ -233,3 +232,45 @@ def test_a_drawn_box_is_neither_asserted_nor_compared(repo):
     case = suite_of(repo, "tool")[1]["unknown-option"]
     assert case["expect"]["stderr_includes"] == ["no such option: --no-such-option", "Error"]
     assert case["comparable"] == ["stdout"]
+
+
+def test_a_cli_with_no_version_or_help_gets_a_suite_to_fill_in(repo):
+    repo.write("silent.py", "")
+    init(repo, "silent.py").expect(0, "yours to fill in", "1 of 1")
+    assert repo.read("cases/silent/suite.toml").startswith("#:schema ../suite.schema.json")
+    assert "properties" in repo.json("cases/suite.schema.json")
+
+
+NESTED = """import argparse
+parser = argparse.ArgumentParser(prog="notes")
+commands = parser.add_subparsers(dest="command")
+commands.add_parser("wipe")
+commands.add_parser("tag").add_subparsers().add_parser("add")
+commands.add_parser("list")
+command = parser.parse_args().command
+if command == "wipe": open(__file__ + ".wiped", "w")
+print("no notes")
+"""
+
+
+def test_it_asks_subcommands_for_help_and_adopts_the_examples_that_pass(repo):
+    repo.write("notes.py", NESTED)
+    page = "```\n$ notes list\nno notes\n$ notes tag\nstale\n$ notes nothing\n$ rm -r a\n```\n"
+    repo.write("README.md", page)
+    shown = "Running the examples in README.md", "Not adopted, at README.md:4", "Adopted 1 example"
+    init(repo, "notes.py").expect(0, *shown, "README.md:6", "parity vary")
+    suite, cases = suite_of(repo, "notes")
+    assert {"help-list", "help-wipe", "help-tag", "help-tag-add"} <= cases.keys()
+    assert {name: [*keys] for name, keys in suite["example"].items()} == {
+        "README.tag": ["xfail"],
+        "README.nothing": ["skip"],
+    }
+    assert not (repo.root / "notes.py.wiped").exists() and repo.read("README.md") == page
+
+
+def test_a_cli_that_ignores_help_after_a_subcommand_is_asked_no_further(repo):
+    usage = "Usage: notes [--help] COMMAND\n\nCommands:\n  wipe  Remove all\n  list  Show all"
+    code = f"import sys\nif sys.argv[1] == '--help': print({usage!r})\nelse: print(sys.argv[1])"
+    repo.write("notes.py", code + "\nif sys.argv[1] == 'wipe': open(__file__ + '.wiped', 'w')")
+    init(repo, "notes.py").expect(0, "`list` gave no help of its own")
+    assert not (repo.root / "notes.py.wiped").exists()
