@@ -27,7 +27,7 @@ VersionSource = Literal["flag", "package.json", "metadata", "self-reported"]
 _AS_SPELLED = (
     "stdin", "env", "before", "cwd", "platforms", "chain", "capture", "mcp", "unordered", "command",
     "setup", "stubs", "path", "requires", "xfail", "variation", "terminal", "dialog", "services",
-    "skip", "cat", "trycmd",
+    "skip", "cat",
 )  # fmt: skip
 # The first six are always there; the rest only where a case uses them.
 ENTRY_KEYS = {
@@ -42,6 +42,7 @@ ENTRY_KEYS = {
     "stdin_file": "stdinFile",
     "merge_streams": "mergeStreams",
     "stdout_file": "stdoutFile",
+    "shown_in": "shownIn",
 } | {key: key for key in _AS_SPELLED}
 _FROM_ENTRY = {spelled: key for key, spelled in ENTRY_KEYS.items()}
 _ALWAYS = tuple(ENTRY_KEYS)[:6]

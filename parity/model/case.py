@@ -109,7 +109,9 @@ class Case(Keys, frozen=True):
     skip: Annotated[str, doc("Why it is never run.")] = ""
     cat: Annotated[str, doc("Run nothing, and show this file. `files` then replace none.")] = ""
     stdout_file: Annotated[str, doc("A file in the sandbox that gets stdout, as with `>`.")] = ""
-    trycmd: Annotated[bool, doc("Match `like` as trycmd does: folded, and with blanks.")] = False
+    shown_in: Annotated[
+        Literal["page", "trycmd"] | None, doc("Match `like` as that kind of example is matched.")
+    ] = None
     variation: Annotated[str, doc("Always run it, and its chain, under this one of `vary`'s.")] = ""
     env: Annotated[dict[str, str], doc("Variables to set.")] = {}
     pass_env: Annotated[list[str], doc("Variables to pass on from the caller.")] = []

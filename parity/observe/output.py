@@ -106,7 +106,7 @@ class Output:
         streams = STREAMS if case.has_one_stream and stream == "stdout" else (stream,)
         self.text, self.noise = strip_noise(text, streams, policy.noise if stream != "file" else ())
         self._rules, self._paths = _rules_for(policy.redact, case.id, streams), paths
-        self._as_trycmd = case.trycmd
+        self._shown_in = case.shown_in
         self.is_unordered = stream in case.unordered and stream != "file"
         self._arrays = case.unordered_arrays if stream == "stdout" else []
         self._json_mode = case.json if stream == "stdout" else "document"
@@ -185,21 +185,20 @@ class Output:
 
     def like(self, pattern: str) -> tuple[str, str, str]:
         """The pattern and the text, equal if they match; and that text with its blanks kept."""
-        if self._as_trycmd:
+        if self._shown_in == "trycmd":
             shown = self.quiet(IN_SUITES, wanted := fold(pattern), fold(self.folded))
             return wanted, (text := "\n".join(line for line, _ in shown)), text
         wanted, text = self.spelled(pattern), self.folded
+        blank = " \t\r" if self._shown_in else " \t"  # a page cannot show a CR
         if self.is_unordered:  # any line may come first, so none loses its indent
             wanted, text = (re.sub(r"(?m)^[ \t]*(\n|\Z)", "", each) for each in (wanted, text))
-        margin = "\n" if self.is_unordered else " \t\n"
+        margin = "\n" if self.is_unordered else f"{blank}\n"
         wanted, body = trim_lines(wanted).rstrip(" \t\n").lstrip(margin), text.lstrip(margin)
-        lead, lines = text[: len(text) - len(body)], body.rstrip(" \t\n").split("\n")
-        shown = self.quiet(IN_SUITES, wanted, "\n".join(line.rstrip(" \t") for line in lines))
-        blanks = [line[len(line.rstrip(" \t")) :] for line in lines]
-        kept = "\n".join(
-            line + ("" if n is None else "".join(blanks[n : n + 1])) for line, n in shown
-        )
-        tail = body[len(body.rstrip(" \t\n")) :]
+        lines = (core := body.rstrip(f"{blank}\n")).split("\n")
+        shown = self.quiet(IN_SUITES, wanted, "\n".join(line.rstrip(blank) for line in lines))
+        ends = {number: line[len(line.rstrip(blank)) :] for number, line in enumerate(lines)}
+        kept = "\n".join(line + ("" if n is None else ends.get(n, "")) for line, n in shown)
+        lead, tail = text[: len(text) - len(body)], body[len(core) :]
         return wanted, "\n".join(line for line, _ in shown), lead + kept + tail
 
     def json(self, *, redacted: bool = True, mode: str = "") -> Any:

@@ -21,7 +21,7 @@ from parity.suite.variants import variants_of
 _READING_KEYS = (
     "id", "exit_code", "expect", "comparable", "shape_parity", "json", "projection", "timeout",
     "groups", "platforms", "formats", "per_format", "golden", "live", "stable", "new_only", "sweep",
-    "chain", "native_paths", "per_platform", "unordered", "xfail", "requires", "trycmd",
+    "chain", "native_paths", "per_platform", "unordered", "xfail", "requires", "shown_in",
 )  # fmt: skip
 _NOT_INPUTS = {key: getattr(Case(""), key) for key in _READING_KEYS}
 

@@ -145,7 +145,7 @@ def _stream_problems(case: Case) -> Iterator[str]:
     for path in case.unordered_arrays:
         yield from _json_path_problems("unordered", path)
     for key in ("cat", "stdout_file", "stdin_file"):
-        if (path := getattr(case, key)) and not (case.trycmd and path.startswith("<ROOT>/")):
+        if (path := getattr(case, key)) and not (case.shown_in and path.startswith("<ROOT>/")):
             yield from path_problems(key, path)
     if case.stdin_file:
         yield from ["stdin and stdin_file are both the input. Keep one."] * (case.stdin is not None)

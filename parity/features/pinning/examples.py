@@ -39,7 +39,11 @@ class Rewrite(NamedTuple):
         old, new = self.spot.text.split("\n"), self.pattern.split("\n")
         keys = [self.seen.output(self.stream).spelled(pattern_of(self.spot, line)) for line in old]
         keys = [key.replace("<literal:", "<") for key in keys]
-        strip = (lambda line: line.replace("\\", "/")) if self.seen.case.trycmd else str.rstrip
+        strip = (
+            (lambda line: line.replace("\\", "/"))
+            if self.seen.case.shown_in == "trycmd"
+            else str.rstrip
+        )
         matcher = SequenceMatcher(
             None, list(map(strip, keys)), list(map(strip, new)), autojunk=False
         )
@@ -75,7 +79,9 @@ def stale_examples(suite: Suite, artifact: Artifact, findings: list[Finding]) ->
 
 def _printed(seen: Observation, stream: str, pattern: str) -> str:
     text = seen.output(stream).like(pattern)[2]
-    return text if seen.case.trycmd else text.rstrip(" \t\n").lstrip("\n")
+    if seen.case.shown_in == "trycmd":
+        return text
+    return text.replace("\r\n", "\n").rstrip(" \t\r\n").lstrip("\n")
 
 
 def steady_rewrite(rewrite: Rewrite, again: Observation | None) -> Rewrite | str:

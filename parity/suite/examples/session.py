@@ -84,7 +84,9 @@ class Session:
     def _showing(self, command: Command, name: str) -> Example:
         """A page shows an input as it shows a result. An input is one that is used only later."""
         place, spots = self._place(name), {"stdout": command.output} if command.output.text else {}
+        is_new = place not in self._known
         self._borrow(name)
+        is_new &= place not in self._files
         later = (c.text for c in self._items if isinstance(c, Command) and c.line > command.line)
         used = re.compile(rf"^(?!cat \S+$).*(?<![\w.-]){re.escape(name)}(?![\w.-])", re.DOTALL)
         if (
@@ -134,7 +136,7 @@ class Session:
     def _step(self, env: dict[str, str] | None = None) -> dict[str, Any]:
         files, self._files = self._files, {}
         variables = {name: _argument(value) for name, value in (self._env | (env or {})).items()}
-        return {"files": files, "env": variables, "cwd": self._working_folder}
+        return {"files": files, "env": variables, "cwd": self._working_folder, "shown_in": "page"}
 
     def _borrow(self, word: str) -> None:
         """A reader in a clone has the project's files, so an example gets those that it names."""

@@ -119,7 +119,7 @@ class TrycmdFile:
         inherited = {"LANG": "C.UTF-8"} if (self._shot.env or _Env()).inherit else {}
         env = {name: literal(value) for name, value in (inherited | keys.pop("env", {})).items()}
         keys |= {"args": list(map(literal, args)), "env": env, "cwd": self._cwd}
-        keys |= {"trycmd": True, "native_paths": True, "expect": expecting(spots)}
+        keys |= {"shown_in": "trycmd", "native_paths": True, "expect": expecting(spots)}
         return Example(
             line, "" if self._table else " ".join(args) or words[0], keys | ending, spots
         )
