@@ -17,13 +17,18 @@ def _install_project(session: nox.Session, group: str) -> str:
     """Install the noxfile's project and a pinned group, unless both already are. Gives Python."""
     project = Path("pyproject.toml").resolve()
     wanted = hashlib.sha256(f"{group} {project}".encode() + project.read_bytes()).hexdigest()
-    stamp = Path(session.bin).parent / "installed"
-    if not stamp.exists() or stamp.read_text() != wanted:
+    own = Path(session.bin).parent
+    # Sessions that only run tasks need the same packages, so one installs them for all.
+    for folder in (own, *(own.parent.iterdir() if group == "run" else ())):
+        if (stamp := folder / "installed").is_file() and stamp.read_text() == wanted:
+            break
+    else:
         pins = nox.project.dependency_groups(nox.project.load_toml(project), group)
         session.install(*(["--compile-bytecode"] if session.venv_backend == "uv" else []), *pins)
         session.install("--no-deps", "--no-build-isolation", "--editable", ".")
-        stamp.write_text(wanted)
-    return str(Path(session.bin, "python.exe" if sys.platform == "win32" else "python"))
+        ((folder := own) / "installed").write_text(wanted)
+    python = "python.exe" if sys.platform == "win32" else "python"
+    return str(folder / Path(session.bin).name / python)
 
 
 _register(

@@ -46,6 +46,12 @@ class ParityTask(Task[Callable[..., Report | None]]):
         sys.dont_write_bytecode = bool(os.environ.get("PYTHONDONTWRITEBYTECODE"))  # Invoke sets it
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 10_000))  # for deeply nested JSON
         given |= {"dry_run": True} if context.config.run.dry else {}
+        if given.get("watch"):
+            from parity.features.watch.loop import watch
+
+            with attempt(self.name, self.flags, given | {"dry_run": True}):
+                code = watch(self.name, self.flags, given)
+            raise Exit(code=code)
         with attempt(self.name, self.flags, given) as files:
             if self.name in sys.argv:
                 refuse_dropped_values(self.flags, sys.argv[1:])

@@ -13,7 +13,10 @@ _MOST_LINES, _MOST_COLUMNS, _MOST_SKIPS = 24, 200, 5
 
 def with_evidence(findings: Sequence[Finding], sides: Mapping[str, Artifact]) -> list[Finding]:
     """On the last finding of each case."""
-    given, last = list(findings), {finding.case: n for n, finding in enumerate(findings)}
+    given, last = (
+        [_with_its_line(finding, sides) for finding in findings],
+        {finding.case: n for n, finding in enumerate(findings)},
+    )
     for side, artifact in sides.items() if last else ():
         for record in (record for record in artifact.records if record.id in last):
             finding = given[last[record.id]]
@@ -22,6 +25,21 @@ def with_evidence(findings: Sequence[Finding], sides: Mapping[str, Artifact]) ->
             if lines:
                 given[last[record.id]] = replace(finding, advice=(*lines, *finding.advice))
     return given
+
+
+def _with_its_line(finding: Finding, sides: Mapping[str, Artifact]) -> Finding:
+    """Of a count: where the first of them is. A side that has none is not the one at fault."""
+    if finding.kind != "fingerprint":
+        return finding
+    lines = {
+        side: record.counted[finding.path]
+        for side, artifact in sides.items()
+        for record in artifact.records
+        if record.id == finding.case and finding.path in record.counted
+    }
+    where = (f"On {side}, {line}" for side, line in lines.items())
+    blamed = finding.sides or (tuple(lines) if len(lines) < len(sides) else ())
+    return replace(finding, sides=blamed, advice=(*where, *finding.advice))
 
 
 def _skipped_before(artifact: Artifact, record: Record) -> Iterator[str]:

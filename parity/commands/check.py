@@ -1,6 +1,7 @@
-"""Run the gate: every offline check, then one table."""
+"""Run the gate: every offline check, with a line for each."""
 
 import os
+import re
 import sys
 import time
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Annotated
 
 from parity import commands
 from parity.base.commandline import join
-from parity.base.console import status
+from parity.base.console import say, status
 from parity.base.errors import ParityError
 from parity.features.gate import pushed
 from parity.features.gate.hook import read_hook_input, upload_large_files
@@ -22,8 +23,11 @@ from parity.features.gate.steps import (
 )
 from parity.features.reference.page import marked_pages
 from parity.model.findings import Finding
+from parity.process.leftovers import private_folder
 from parity.report.model import SESSION_VARIABLE, Report, Row, Status, Table, task_line
 from parity.suite.project import Project, find_project
+
+_VERDICT = re.compile(r"^(?:PASSED|FAILED|SKIPPED) [\w-]+: [^\r\n]*", re.MULTILINE)
 
 
 def check(
@@ -54,21 +58,29 @@ def steps_of(project: Project) -> list[Step]:
 
 
 def _check_working_tree(project: Project) -> Report:
-    steps = steps_of(project)
-    report = Report("check", project.root.name, ["result"], unit="step")
-    for number, step in enumerate(steps, 1):
-        status(f"\n== {number}/{len(steps)}: {step.name}")
-        started = time.monotonic()
-        problems = step_problems(project, step)
+    """A line for each step as it ends, and last the output of those that failed."""
+    report = Report("check", project.root.name, ["result"], unit="step", has_told_its_rows=True)
+    collected: list[list[str]] = []  # the flags of each `collect` whose result still stands
+    failures = b""
+    for step in steps_of(project):
+        started, (task, *args) = time.monotonic(), step.task_words or [""]
+        with private_folder() as folder, (folder / "output").open("wb") as output:
+            is_collected = task in ("golden", "audit") and args in collected
+            problems = step_problems(project, step, output, is_collected=is_collected)
+            said = Path(output.name).read_bytes()
+        verdicts = _VERDICT.findall(said.decode(errors="replace")) if task else []
+        if task not in ("golden", "audit", "compare"):
+            collected = [args] * (task == "collect" and bool(verdicts))
         result: Status = "FAIL" if problems else "pass"
+        own = f"{'FAILED' if problems else 'PASSED'} {step.name}"
+        say(verdicts[-1] if verdicts and not problems else own)
+        failures += f"\n== {step.name}\n".encode() + said if problems else b""
         report.rows.append(Row(step.name, [result], time.monotonic() - started))
-        report.findings += [
-            Finding("step", "check", step.name, "", problem) for problem in problems
-        ]
+        report.findings += [Finding("step", "check", step.name, "", text) for text in problems]
         if problems and not report.rerun:
-            task, *args = step.task_words or [""]
             report.rerun = task_line(task, args) if task else join(step.argv)
-    status("")
+    sys.stdout.buffer.write(failures + b"\n" * bool(failures))
+    sys.stdout.buffer.flush()
     report.rerun_label = "Rerun the first of them"
     rows = [[row.case, *row.statuses, f"{row.seconds:.1f}"] for row in report.rows]
     report.tables = [Table(["step", "result", "seconds"], rows)]

@@ -15,9 +15,11 @@ from parity.pipeline.destinations import file_name, holds_a_full_run, supersedin
 from parity.pipeline.gather import gather, own_side
 from parity.pipeline.plan import Plan, RunOptions, make_plan, parse_shard
 from parity.report.model import Report, by_case
+from parity.report.publish import watchable
 from parity.store.artifacts import write_artifact
 
 
+@watchable
 def collect(
     options: RunOptions,
     output: Annotated[

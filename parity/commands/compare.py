@@ -61,13 +61,14 @@ def compare(options: CompareOptions) -> Report:
     findings += check_agreement(sides)
     warnings += [*set_up_hints(sides, findings), *folded_warning(sides, findings)]
     warnings += uneven_failures(sides)
+    findings = advised(findings, sides)
     rows = grid_rows(sides, findings)
     if not findings and all(row.skipped for row in rows):
         raise ParityError("no case ran on two of these sides, so nothing was compared.")
     first = next(iter(sides.values()))
     suite = next((artifact.suite for artifact in sides.values() if artifact.suite), "artifacts")
     subject = f"{suite} on {', '.join(sides)}" + f" ({first.caveat})" * bool(first.caveat)
-    report = Report("compare", subject, list(sides), rows, advised(findings, sides), warnings)
+    report = Report("compare", subject, list(sides), rows, findings, warnings)
     report.notes += [*outcome_notes(sides), *known_notes(sides)]
     report.rerun = task_line("compare", as_words(options))
     if findings:
@@ -116,10 +117,15 @@ def _suite_name(wanted: str | None) -> str:
 def grid_rows(sides: Mapping[str, Artifact], findings: Sequence[Finding]) -> list[Row]:
     failures = by_case(findings)
     own = {side: {r.id: status_of(r) for r in a.records} for side, a in sides.items()}
+    red = {side: by_case(artifact.baseline or ()) for side, artifact in sides.items()}
     rows = []
     for case in case_ids(sides):
         took_part = [side for side in sides if own[side].get(case, "skip") != "skip"]
-        blamed = {side for f in failures.get(case, ()) for side in f.sides or took_part}
+        found = failures.get(case, [])
+        odd = {side for finding in found for side in finding.sides}
+        blamed = (
+            (odd or {s for s in took_part if case in red[s]} or set(took_part)) if found else ()
+        )
         compared = took_part if len(took_part) > 1 else []
         statuses: list[Status] = [
             "FAIL" if side in blamed else own[side][case] if side in compared else "skip"

@@ -22,10 +22,12 @@ from parity.pipeline.gather import both_sides, gather
 from parity.pipeline.pinned import check_golden, orphan_finding, orphans_of, with_a_golden
 from parity.pipeline.plan import Plan, RunOptions, make_plan
 from parity.report.model import Report, by_case
+from parity.report.publish import watchable
 from parity.store.artifacts import write_artifact
 from parity.store.goldens import Goldens
 
 
+@watchable
 def cross(options: RunOptions) -> Report:
     if sys.platform != "linux":
         raise ParityError("cross needs Linux. Here, `collect` on each platform and `compare`.")

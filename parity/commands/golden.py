@@ -16,10 +16,12 @@ from parity.pipeline.pinned import check_golden, orphan_finding, orphans_of, wit
 from parity.pipeline.plan import Plan, RunOptions, make_plan
 from parity.pipeline.stored import run_or_read
 from parity.report.model import Report
+from parity.report.publish import watchable
 from parity.store.goldens import Goldens
 from parity.suite.variants import variants_of
 
 
+@watchable
 def golden(
     options: RunOptions,
     update: Annotated[bool, "Write the goldens that changed, as UPDATE_GOLDEN=1 does."],

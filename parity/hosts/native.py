@@ -29,6 +29,9 @@ class Host:
     platform: str = sys.platform
     emulator: str | None = None
 
+    def connect(self) -> None:
+        """Start what its commands need, which then stays up until it is closed."""
+
     def scratch_place(self) -> tuple[str, int]:
         """The folder in which a run's own is made, and the length of that one's name.
 

@@ -125,6 +125,7 @@ class Record(Part, kw_only=True):
     failure: Failure | None = None
     comparable: dict[str, Any]
     shape: Shape | None = None
+    counted: dict[str, str] = {}  # by field of `shape`: the first line that it counts
     problems: list[str] = []  # why the record cannot be trusted, whatever the other side has
     cause: ProblemKind | None = None  # the kind of the run's first problem
     skip_reason: str | None = None  # unless it is `platforms`

@@ -197,6 +197,8 @@ class Observation:
             seen.modes = {n: file.modes for n, file in (self.raw.files or {}).items() if file.modes}
         if self.case.shape_parity:
             seen.shape = Shape(stdout.counts(), stderr.counts())
+            firsts = ((s, *first) for s in STREAMS for first in self.output(s).first_counted())
+            seen.counted = {f"shape.{stream}.{field}": line for stream, field, line in firsts}
         if seen.exit_code != 0 or "failure" in self.case.compared:
             seen.failure = self.failure
         for field in self.case.compared if seen.outcome == "exited" else ():

@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from typing import Any
@@ -115,6 +115,13 @@ class Output:
     def counts(self) -> Counts:
         """The fingerprint: after noise is stripped, before anything is normalized."""
         return Counts(self.text.count("\r\n"), self.text.count("\\"))
+
+    def first_counted(self) -> Iterator[tuple[str, str]]:
+        for field, mark in ("crlfCount", "\r\n"), ("backslashCount", "\\"):
+            if (at := self.text.find(mark)) >= 0:
+                start, number = self.text.rfind("\n", 0, at) + 1, self.text.count("\n", 0, at) + 1
+                line = self.text[max(start, at - 80) : at + 80].partition("\n")[0]
+                yield field, f"line {number}: {line}"
 
     def exact(self) -> str:
         """The text with only known folders and declared redactions replaced."""

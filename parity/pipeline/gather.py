@@ -24,6 +24,7 @@ from parity.model.case import VERSION, Case, used_in
 from parity.observe.output import decode
 from parity.pipeline.judge import judge, settle
 from parity.pipeline.plan import Plan
+from parity.process.launch import exit_or_outcome
 from parity.run.inputs import inputs_of
 from parity.run.masking import masked
 from parity.run.runner import Runner, open_runner
@@ -33,6 +34,11 @@ from parity.targets.model import Target
 from parity.targets.resolve import borrows_the_source, resolve_target
 
 A_VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)+(?:[-+]?[0-9A-Za-z]+(?:\.\w+)*)*")
+
+
+_NO_SUCH_FLAG = re.compile(
+    r"(?i)\busage\b|(unknown|unrecognized|invalid|unexpected|no such) (option|flag|argument|command)"
+)
 
 
 class Side(NamedTuple):
@@ -137,9 +143,15 @@ def _ask_version(runner: Runner, command: list[str]) -> str:
     said = decode(record.raw.stdout.to_bytes() or record.raw.stderr.to_bytes())
     if record.exit_code == 0 and (found := A_VERSION.search(said)):
         return found.group()
+    asked = join([*command, *question.args])
+    error = decode(record.raw.stderr.to_bytes()).strip() or said.strip()
+    if record.exit_code != 0 and not _NO_SUCH_FLAG.search(error):
+        ending = exit_or_outcome(record.outcome, record.exit_code).replace("_", " ")
+        lines = [*record.raw.problems, *(line[:200] for line in error.splitlines()[-15:])]
+        raise ParityError("\n  ".join([f"the CLI failed: `{asked}` ended with {ending}.", *lines]))
     got = "; ".join(record.raw.problems) or f"{quote(said)} ({record.outcome}, {record.exit_code})"
     raise ParityError(
-        f"{suite.path} uses <VERSION>, but `{join([*command, *question.args])}` did not report "
+        f"{suite.path} uses <VERSION>, but `{asked}` did not report "
         f"one: {got}. Pass --cli-version, or set target.version_args."
     )
 

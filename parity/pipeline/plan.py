@@ -1,6 +1,7 @@
 """What a run will do, and with which cases, settled before anything starts."""
 
 import dataclasses
+import fnmatch
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -32,7 +33,9 @@ _MOST_RERUN = 20
 class RunOptions(TargetOptions):
     cli_version: Annotated[str | None, "The value of <VERSION>."] = None
     platform: Annotated[str | None, "`windows` runs the CLI under Wine, on Linux."] = None
-    case: Annotated[list[str], "Run this case."] = field(default_factory=list)
+    case: Annotated[list[str], "Run this case, or those that match a glob."] = field(
+        default_factory=list
+    )
     group: Annotated[list[str], "Run this group."] = field(default_factory=list)
     jobs: Annotated[int | None, "Cases at once; one per core by default."] = None
     timeout: Annotated[float | None, "Seconds for each case, in place of the suite's."] = None
@@ -158,14 +161,17 @@ def choose(
     known_groups = {group for case in suite.cases for group in case.groups}
     for kind, names, known in (("case", ids, known_ids), ("group", groups, known_groups)):
         for name in names:
-            if name not in known:
+            if name not in known and not (kind == "case" and fnmatch.filter(known, name)):
                 raise ParityError(f"{suite.path} has no {kind} {name!r}. {suggestion(name, known)}")
     cases: list[Case] = []
     needed_chains: set[str] = set()
+    globs = set(ids) - known_ids
     for case in reversed(suite.cases):
         named = case.id in ids or suite.origins[case.id].id in ids
+        is_exact, names = named, (case.id, suite.origins[case.id].id)
+        named |= any(fnmatch.fnmatchcase(name, glob) for glob in globs for name in names)
         if case.live and not live:
-            if named:
+            if is_exact:
                 raise ParityError(f"case {case.id!r} is live, so only `drift` runs it.")
             continue
         grouped = not set(groups).isdisjoint(case.groups)

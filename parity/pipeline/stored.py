@@ -1,17 +1,22 @@
 """A plan's artifact: run now, or read from `--from-artifact`."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
 
+from parity.base import platforms
 from parity.base.errors import ParityError
 from parity.base.secrets import SECRETS
 from parity.model.artifact import Artifact, Record
 from parity.model.case import VERSION, Case, fill_all
+from parity.pipeline.destinations import file_name
 from parity.pipeline.gather import gather, own_side
 from parity.pipeline.judge import judge, settle
 from parity.pipeline.plan import Plan
 from parity.run.inputs import Inputs, inputs_of
 from parity.store.artifacts import behind_the_tree, read_artifact
 
+COLLECTED = "PARITY_COLLECTED"  # set by the gate, once its `collect` has run the same cases
 # What an artifact without input digests still records of a case's inputs.
 _RECORDED_INPUTS = ("fixture", "stdin", "env", "before", "cwd", "chain", "mcp", "pin_files")
 _LATER_INPUTS = (
@@ -32,6 +37,16 @@ _LATER_INPUTS = (
 
 def run_or_read(plan: Plan, path: Path | None) -> Artifact:
     """The plan's one artifact. A stored one is judged anew, by the suite as it is today."""
+    if path is None and os.environ.get(COLLECTED):
+        label = (
+            platforms.WINE
+            if platforms.needs_wine(plan.options.platform)
+            else platforms.family(platforms.current())
+        )
+        name = file_name(label, None, plan.selection.filtered)
+        return run_or_read(
+            replace(plan, notes=[], warnings=[]), plan.project.artifacts(plan.suite.name) / name
+        )
     if path is None:
         return gather(plan, own_side(plan))[0]
     stored, suite = read_artifact(path), plan.suite

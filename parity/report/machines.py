@@ -1,6 +1,7 @@
 """Reports that programs read: JSON, with nothing left out, and JUnit XML."""
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from parity.base import jsontext
 from parity.base.display import visible
@@ -17,7 +18,10 @@ def render_json(report: Report) -> bytes:
         "passed": report.passed,
         "checked": report.checked,
         "summary": report.summary,
-        "findings": [{"message": f.message, **to_builtins(f)} for f in report.findings],
+        "findings": [
+            {"message": f.message, **to_builtins(replace(f, diff=f.diff and f.diff.whole()))}
+            for f in report.findings
+        ],
         "warnings": report.warnings,
         "notes": report.notes,
         "cases": [

@@ -52,6 +52,7 @@ class Report:
     rerun: str = ""  # the command that reruns or mends what failed
     rerun_label: str = "Rerun"
     unit: str = "case"
+    has_told_its_rows: bool = False  # on the terminal, as they came
     checked: bool = True  # False for a dry run, which must not read as a pass
     unchecked_word: str = "LISTED"  # the verdict, then
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from parity.base.console import say
 from parity.base.errors import ParityError
@@ -24,6 +24,10 @@ _RENDERERS = {
     "html": render_html,
     "json": render_json,
 }
+
+
+_WATCH = Flag("watch", bool, "Run again on each save, failed cases first, until Ctrl-C.")
+Command = TypeVar("Command", bound=Callable[..., Report])
 
 
 @dataclass(frozen=True)
@@ -85,4 +89,11 @@ def publish_error(task: str, message: str, files: Mapping[str, Path]) -> None:
 def task_flags(command: Callable[..., object]) -> list[Flag]:
     """A command that returns a report also gets the report flags."""
     reports = command.__annotations__["return"] is Report
-    return [*flags_of(command), *(flags_of(ReportOptions) if reports else ())]
+    watches = [_WATCH] * getattr(command, "can_be_watched", False)
+    return [*flags_of(command), *watches, *(flags_of(ReportOptions) if reports else ())]
+
+
+def watchable(command: Command) -> Command:
+    """Gives a command the flag `--watch`."""
+    vars(command)["can_be_watched"] = True
+    return command

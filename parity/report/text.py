@@ -9,6 +9,7 @@ from pathlib import Path
 from parity.base.console import inert, status, write_line
 from parity.base.display import code_span, visible
 from parity.model.findings import Finding
+from parity.report.grouping import grouped
 from parity.report.model import Report, Row, Table, by_case
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]~$|@#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)")
@@ -60,14 +61,16 @@ def finding_lines(finding: Finding) -> list[str]:
 
 
 def render_terminal(report: Report) -> str:
-    failures = [line for f in report.findings[:_MOST_FINDINGS] for line in finding_lines(f)]
+    findings = grouped(report.findings)
+    failures = [line for f in findings[:_MOST_FINDINGS] for line in finding_lines(f)]
     warnings = [f"warning: {visible(text)}" for text in report.warnings[:_MOST_WARNINGS]]
     for lines, hidden in (
-        (failures, len(report.findings) - _MOST_FINDINGS),
+        (failures, len(findings) - _MOST_FINDINGS),
         (warnings, len(report.warnings) - _MOST_WARNINGS),
     ):
         lines += [f"... and {hidden:,} more; --json lists them all."] if hidden > 0 else []
     tables = [terminal_table(t) for t in report.tables or [report.grid(_MOST_ROWS)] if t.rows]
+    tables = [] if report.has_told_its_rows else tables
     ending = [*map(visible, report.notes), visible(report.summary)]
     if report.rerun and not report.passed:
         ending.append(f"{report.rerun_label}: {visible(report.rerun)}")
@@ -83,12 +86,13 @@ def _fenced(lines: list[str], language: str) -> str:
 
 def render_markdown(report: Report) -> bytes:
     blocks = [f"## {markdown_text(report.summary)}"]
-    for finding in report.findings[:_SUMMARY_FINDINGS]:
+    findings = grouped(report.findings)
+    for finding in findings[:_SUMMARY_FINDINGS]:
         blocks.append(f"**Finding:** {markdown_text(finding.message)}")
         if diff := finding.diff:
             blocks.append(_fenced([f"--- {diff.left}", f"+++ {diff.right}", *diff.lines], "diff"))
         blocks += [_fenced(list(finding.advice), "text")] if finding.advice else []
-    if (hidden := len(report.findings) - _SUMMARY_FINDINGS) > 0:
+    if (hidden := len(findings) - _SUMMARY_FINDINGS) > 0:
         blocks.append(f"And {hidden:,} more findings; the JSON report lists them all.")
     blocks += [
         f"**Warning:** {markdown_text(text)}" for text in report.warnings[:_SUMMARY_FINDINGS]

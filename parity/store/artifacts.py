@@ -52,7 +52,10 @@ def check_size(size: int, what: str) -> None:
 
 
 def document_of(artifact: Artifact) -> dict[str, Any]:
-    bare = replace(artifact, sequence=[], writer=Writer())
+    baseline = artifact.baseline and [
+        replace(found, diff=found.diff and found.diff.stored()) for found in artifact.baseline
+    ]
+    bare = replace(artifact, sequence=[], baseline=baseline, writer=Writer())
     document: dict[str, Any] = msgspec.to_builtins(bare, builtin_types=[Decimal])
     document.pop("writer", None)
     document["sequence"] = list(map(artifact.entry, artifact.sequence))

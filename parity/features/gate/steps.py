@@ -1,17 +1,20 @@
-"""Which steps the gate has, and running one with its output going straight to the user."""
+"""Which steps the gate has, and running one."""
 
 import contextlib
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from parity.base import commandline, git
+from parity.base.console import status
 from parity.base.display import count
 from parity.base.errors import ParityError, suggestion
 from parity.base.trees import tracked_contents
+from parity.pipeline.stored import COLLECTED
 from parity.process.windows_rules import command_for
 from parity.report.model import SESSION_VARIABLE
 from parity.suite.load import load_suite
@@ -30,10 +33,12 @@ _REFUSED_TASKS = {
 }
 _REFUSED_FLAGS = {
     **dict.fromkeys(("--update", "--review"), "it rewrites what it should check"),
+    "--watch": "it never ends",
     **dict.fromkeys(("--dry-run", "--dry", "--help", "-h", "--list", "-l", "--version", "-V"),
                     "it checks nothing"),
 }  # fmt: skip
 _WRITE_UNLESS_CHECKING = ("docs", "sync-error-codes")
+_SLOW_WORK = re.compile(rb"Running `|Installing \S+ (for|from) |Creating a Wine|Copying \S+ for")
 _CLEAN_UP_SECONDS = 10
 
 
@@ -105,7 +110,7 @@ def _command(command: list[str]) -> Step:
 
 def gate_environment() -> dict[str, str]:
     """Nothing in it can point git elsewhere or turn a check into an update."""
-    dropped = ("UPDATE_GOLDEN", "PARITY_PROJECT")
+    dropped = ("UPDATE_GOLDEN", "PARITY_PROJECT", COLLECTED)
     inherited = {name: value for name, value in git.environment().items() if name not in dropped}
     if in_borrowed_environment():
         inherited.pop("VIRTUAL_ENV", None)
@@ -113,25 +118,46 @@ def gate_environment() -> dict[str, str]:
     return inherited | {PREPARE: "1"}
 
 
-def run_step(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> str | None:
-    """Why the command failed, or None if it did not."""
+def run_step(
+    argv: Sequence[str], folder: Path, env: Mapping[str, str], output: IO[bytes] | None = None
+) -> str | None:
+    """Why the command failed, or None if it did not. Without `output` it prints to the user."""
     named = str(folder / argv[0]) if os.path.dirname(argv[0]) else argv[0]
     if (program := find_executable(named, path=env.get("PATH"))) is None:
         return f"could not start: there is no program {argv[0]}"
     try:
         process = subprocess.Popen(
-            command_for([program, *argv[1:]]), cwd=folder, env=env, stdin=subprocess.DEVNULL
+            command_for([program, *argv[1:]]),
+            cwd=folder,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
         )
     except (OSError, ValueError) as error:
         return f"could not start: {getattr(error, 'strerror', None) or error}"
     try:
-        code = process.wait()
+        code = _waiting(process, output)
     except BaseException:
         _end(process.pid)
         raise
     if code == 0:
         return None
     return f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
+
+
+def _waiting(process: "subprocess.Popen[bytes]", output: IO[bytes] | None) -> int:
+    """A build or a download takes long, so that it has begun is told at once."""
+    if output is None:
+        return process.wait()
+    with open(output.name, "rb") as so_far:
+        while True:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(0.5)
+            for line in filter(_SLOW_WORK.match, so_far.readlines()):
+                status(line.decode(errors="replace").rstrip())
+            if process.returncode is not None:
+                return process.returncode
 
 
 def _end(pid: int) -> None:
@@ -149,14 +175,17 @@ def _end(pid: int) -> None:
                 process.kill()
 
 
-def step_problems(project: Project, step: Step) -> list[str]:
-    env = gate_environment()
+def step_problems(
+    project: Project, step: Step, output: IO[bytes], *, is_collected: bool
+) -> list[str]:
+    """With `is_collected`, an earlier step has run these very cases, and its result is read."""
+    env = gate_environment() | ({COLLECTED: "1"} if is_collected else {})
     if step.task_words:
         env["PARITY_PROJECT"] = str(project.root)
     else:
         env.pop(SESSION_VARIABLE, None)
     before = tracked_contents(project.root)
-    problems = list(filter(None, [run_step(step.argv, project.root, env)]))
+    problems = list(filter(None, [run_step(step.argv, project.root, env, output)]))
     # A step that mends a file would pass a commit that still has the fault.
     if changed := sorted(dict(before.items() ^ tracked_contents(project.root).items())):
         problems.append(

@@ -89,11 +89,7 @@ class Session:
         is_new &= place not in self._files
         later = (c.text for c in self._items if isinstance(c, Command) and c.line > command.line)
         used = re.compile(rf"^(?!cat \S+$).*(?<![\w.-]){re.escape(name)}(?![\w.-])", re.DOTALL)
-        if (
-            place not in self._known
-            and spots
-            and (not self._has_run or any(map(used.search, later)))
-        ):
+        if is_new and spots and (not self._has_run or any(map(used.search, later))):
             self._give(name, command.output.text + "\n")
         keys = {"cat": place, "expect": expecting(spots), "comparable": ["stdout"]}
         return Example(command.line, command.text, self._step() | keys, spots)

@@ -1,0 +1,1 @@
+"""Running a task again whenever a file is saved."""
