@@ -51,7 +51,8 @@ def _explain(message: str, data: Any, model: type) -> str:
         kinds = _types_at(model, key)
         allowed = [value for kind in kinds for value in getattr(kind, "values", ())]
         if any(type(kind).__name__ == "IntType" for kind in kinds):
-            return f"{key}: expected int or {allowed[0]!r}, got str ({choice[1]!r})."
+            words = " or ".join(map(repr, allowed))
+            return f"{key}: expected int, got str ({choice[1]!r}). As a word it takes {words}."
         return f"{key} cannot be {choice[1]!r}. {suggestion(choice[1], allowed)}"
     problem = problem.replace(" | null", "").replace("`object`", "`table`").replace("`", "")
     found = _value_at(data, key)

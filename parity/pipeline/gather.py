@@ -37,7 +37,7 @@ A_VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)+(?:[-+]?[0-9A-Za-z]+(?:\.\w+)*)*
 
 
 _NO_SUCH_FLAG = re.compile(
-    r"(?i)\busage\b|(unknown|unrecognized|invalid|unexpected|no such) (option|flag|argument|command)"
+    r"(?i)\busage\b|(unknown|unrecognized|invalid|unexpected|no such) (option|flag|arg|command)"
 )
 
 

@@ -18,7 +18,7 @@ from tests.support.workspace import REPO, case
         ("[[case]]\nargs = []", "'id' is missing"),
         (case("a", exitcode=1), "Did you mean 'exit_code'?"),
         (case("a", expect={"stdout_include": []}), "in expect. Did you mean 'stdout_includes'?"),
-        (case("a", exit_code="1"), "exit_code: expected int or 'nonzero', got str ('1')"),
+        (case("a", exit_code="1"), "exit_code: expected int, got str ('1')"),
         (case("a", exit_code=True), "expected int | str, got bool"),
         (case("a", args="run it"), "args: expected array, got str"),
         (case("a", comparable=["stdoutJson"]), "Did you mean 'stdout_json'?"),

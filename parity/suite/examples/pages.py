@@ -15,7 +15,7 @@ _COMMENT = re.compile(r"\s*<!--\s*example:\s*(\S*)[ \t]*([^\n]*?)\s*(?:\n(.*?))?
 _NAMES = {"[CWD]": "<TMPDIR>", "[ROOT]": "<TMPDIR>"}
 
 
-class Command(NamedTuple):
+class ShownCommand(NamedTuple):
     line: int
     text: str
     document: str | None  # after `<<END`
@@ -30,7 +30,7 @@ class GivenFile(NamedTuple):
     text: str
 
 
-def read_page(path: Path) -> Iterator[Command | GivenFile]:
+def read_page(path: Path) -> Iterator[ShownCommand | GivenFile]:
     from markdown_it import MarkdownIt
 
     text = read_text(path, "page")
@@ -62,7 +62,7 @@ def read_page(path: Path) -> Iterator[Command | GivenFile]:
 
 def _commands(
     path: Path, source: list[str], lines: list[str], first: int, skip: str
-) -> Iterator[Command]:
+) -> Iterator[ShownCommand]:
     at = 0
     while at < len(lines):
         start, at = at, at + 1
@@ -84,7 +84,7 @@ def _commands(
         output = Spot(
             path, "\n".join(lines[at:end]), (first + at, first + end), margin, names=_NAMES
         )
-        yield Command(first + start + 1, text, document, status, output, skip)
+        yield ShownCommand(first + start + 1, text, document, status, output, skip)
         at = end
 
 

@@ -10,7 +10,7 @@ from parity.base import git
 from parity.base.errors import ParityError
 from parity.suite.examples.example import Example, expecting, literal, skipped, status_keys
 from parity.suite.examples.names import OwnNames
-from parity.suite.examples.pages import Command, GivenFile, read_page
+from parity.suite.examples.pages import GivenFile, ShownCommand, read_page
 from parity.suite.examples.shell import HOME, Simple, pipeline_of
 from parity.suite.model import Spot
 
@@ -56,7 +56,7 @@ class Session:
         self._files[place := self._place(name)] = literal(text)
         self._known.add(place)
 
-    def _example(self, command: Command) -> Example | None:
+    def _example(self, command: ShownCommand) -> Example | None:
         if command.skip:
             raise _NotUnderstood(command.skip)
         if (pipeline := pipeline_of(command.text)) is None:
@@ -81,13 +81,15 @@ class Session:
                 raise _NotUnderstood("it starts another program")
         return None
 
-    def _showing(self, command: Command, name: str) -> Example:
+    def _showing(self, command: ShownCommand, name: str) -> Example:
         """A page shows an input as it shows a result. An input is one that is used only later."""
         place, spots = self._place(name), {"stdout": command.output} if command.output.text else {}
         is_new = place not in self._known
         self._borrow(name)
         is_new &= place not in self._files
-        later = (c.text for c in self._items if isinstance(c, Command) and c.line > command.line)
+        later = (
+            c.text for c in self._items if isinstance(c, ShownCommand) and c.line > command.line
+        )
         used = re.compile(rf"^(?!cat \S+$).*(?<![\w.-]){re.escape(name)}(?![\w.-])", re.DOTALL)
         if is_new and spots and (not self._has_run or any(map(used.search, later))):
             self._give(name, command.output.text + "\n")
@@ -95,7 +97,7 @@ class Session:
         return Example(command.line, command.text, self._step() | keys, spots)
 
     def _of_the_cli(
-        self, command: Command, args: list[str], own: Simple, source: Simple | None
+        self, command: ShownCommand, args: list[str], own: Simple, source: Simple | None
     ) -> Example:
         keys: dict[str, Any] = {"args": [_argument(word) for word in args]}
         redirects, shown = dict(own.redirects), {"stdout", "stderr"}
