@@ -5,9 +5,12 @@ import os
 import shutil
 import sys
 import tomllib
+from contextlib import closing
 
+from parity.hosts.wine.host import WineHost
 from parity.targets.runtimes.node.manifest import read_manifest
 from parity.targets.runtimes.node.packages import provide_node
+from tests.bench import peers
 from tests.bench.timing import PARITY, Command
 from tests.support.artifacts import ran, save
 from tests.support.workspace import REPO, case
@@ -30,13 +33,16 @@ def echo(bench):
     ours, xargs = bench.race(
         Command([*PARITY, "collect"]), Command(["sh", "-c", "seq 500 | xargs -P2 -n1 /bin/echo"])
     )
-    yield ratio_row("500 /bin/echo cases", ours, "xargs -P2", xargs, 3)
+    yield ratio_row("500 /bin/echo cases", ours, "xargs -P2", xargs, 2)
+    for name, command in peers.installed(bench):
+        ours, theirs = bench.race(Command([*PARITY, "collect"]), command)
+        yield ratio_row("The same cases", ours, name, theirs, 1)
 
 
 def ndx(bench):
     work = "The seven cases on real ndx"
     if bench.checkout is None:
-        yield [work, "not measured: pass --checkout DIR", "", "", "0.75x", ""]
+        yield [work, "not measured: pass --checkout DIR", "", "", "0.65x", ""]
         return
     checkout = bench.checkout.resolve()
     node = provide_node([read_manifest(checkout).text("engines", "node")], checkout).path
@@ -50,20 +56,61 @@ def ndx(bench):
         Command([*PARITY, "collect", "--suite", "ndx", "--checkout", checkout], env=env),
         Command([node, *script], cwd=checkout, env=env),
     )
-    yield ratio_row(work, ours, "its Node collector", theirs, 0.75)
+    yield ratio_row(work, ours, "its Node collector", theirs, 0.65)
 
 
 def wine(bench):
     if not shutil.which("wine"):
-        yield ["--platform windows", "not measured: there is no Wine", "", "", "6x", ""]
+        yield ["--platform windows", "not measured: there is no Wine", "", "", "3x", ""]
         return
-    targets = {"the stand-in": ["--cli-command", REPO / "cases/ndx/stand-in/cli.js"]}
     if bench.checkout:
-        targets["real ndx"] = ["--checkout", bench.checkout.resolve()]
-    for name, flags in targets.items():
-        linux = [*PARITY, "collect", "--suite", "ndx", *flags]
+        linux = [*PARITY, "collect", "--suite", "ndx", "--checkout", bench.checkout.resolve()]
         ours, native = bench.race(Command([*linux, "--platform", "windows"]), Command(linux))
-        yield ratio_row(f"--platform windows, {name}", ours, "Linux", native, 6)
+        yield ratio_row("Real ndx under Wine", ours, "Linux", native, 3)
+    if compiler := shutil.which("x86_64-w64-mingw32-gcc"):
+        source, exe = bench.space.write("a.c", "int main() {}"), bench.space.root / "a.exe"
+        bench.space.run(compiler, "-o", exe, source).expect(0)
+        bench.space.suite(*(case(f"c{n}") for n in range(200)), command=[exe])
+        with closing(WineHost()) as host:
+            host.connect()  # for both, so that neither waits for the server
+            bare = ["sh", "-c", f"seq 200 | xargs -P2 -n1 {host.prefix.wine} {exe}; true"]
+            ours, theirs = bench.race(
+                Command([*PARITY, "collect", "--platform", "windows"]),
+                Command(bare, env=host.prefix.env),
+            )
+        yield ratio_row("200 cases of a trivial .exe", ours, "bare wine, 2 at once", theirs, 2)
+
+
+def gate(bench):
+    cases = (
+        case(f"c{n}", "time.sleep(0.1); out('a')", expect={"stdout_exact": "a"}) for n in range(40)
+    )
+    bench.space.suite(*cases)
+    bench.once(Command([*PARITY, "golden", "--update"]))
+    ours, once = bench.race(Command([*PARITY, "check"]), Command([*PARITY, "collect"]))
+    yield ratio_row("The default gate, 40 cases of 0.1 s", ours, "one collect", once, 1.3)
+
+
+def fresh(bench):
+    clone, nox = bench.space.temp / "clone", [sys.executable, "-m", "nox", "-s"]
+    bench.space.git("clone", "-q", REPO, clone)
+    del bench.space.env["PYTHONPATH"]
+    bench.once(Command([*nox, "collect"], cwd=clone))
+    cost = bench.once(Command([*nox, "compare"], cwd=clone))
+    yield ["The first nox -s compare in a clone", str(cost), "", "", "1 s", met(cost.seconds <= 1)]
+
+
+def binary(bench):
+    bench.space.suite(case("a", "import random; out(random.Random(0).randbytes(10**7))"))
+    peak = bench.once(Command([*PARITY, "collect"])).megabytes
+    yield [
+        "Peak memory, 10 MB of random bytes",
+        f"{peak:.0f} MB",
+        "",
+        "",
+        "150 MB",
+        met(peak <= 150),
+    ]
 
 
 def nox(bench):
@@ -130,4 +177,7 @@ def large(bench):
         )
 
 
-ALL = {workload.__name__: workload for workload in (echo, ndx, wine, nox, small, many, large)}
+ALL = {
+    workload.__name__: workload
+    for workload in (echo, ndx, wine, gate, fresh, binary, nox, small, many, large)
+}

@@ -1,6 +1,7 @@
 """The generated tables: of a suite, and of this tool. They are the same on every platform."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ from parity.suite.variants import on_platform
 
 _FLAG_VALUES = {bool: "", list: "text, repeats", str: "text", Path: "path", int: "integer",
                 float: "number"}  # fmt: skip
+_LONG_SPAN = re.compile(r"( `[^`]{56})[^`]+`")
 _TYPE_NAMES = {"StrType": "string", "IntType": "integer", "FloatType": "number",
                "BoolType": "boolean", "StructType": "table"}  # fmt: skip
 
@@ -71,6 +73,16 @@ def baseline(project: Project, suite: Suite) -> Table:
         for case in _cases(suite)
     ]
     return Table(["Case", "Exit", "Expects", "Compared", "Fingerprint"], rows)
+
+
+def expectations(project: Project, suite: Suite) -> Table:
+    """The baseline in few columns: a row for each expectation, and a long value cut short."""
+    rows = [
+        [code_span(case.id), str(case.exit_code), _LONG_SPAN.sub(r"\1…`", text)]
+        for case in _cases(suite)
+        for text in list(_expected(case)) or ["nothing more"]
+    ]
+    return Table(["Case", "Exit", "Expects"], rows)
 
 
 def _expected(case: Case) -> Iterator[str]:
@@ -119,6 +131,7 @@ def coverage(project: Project, suite: Suite) -> Table:
 SUITE_TABLES = {
     "sequence": sequence,
     "baseline": baseline,
+    "expectations": expectations,
     "where-checks-run": checks,
     "code-coverage": coverage,
 }
