@@ -20,6 +20,7 @@ _UNFINISHED = re.compile(r"\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\x07\x1b]*\x1b?|[ -/]
 _KNOWN = re.compile(r"\x1b(?:\[\??[\d;]*[@-~]|[78DEHMc])")
 _COLON_COLOUR = re.compile(r"([34]8):2:(?:\d*:)?(\d+):(\d+):(\d+)|([34]8):5:(\d+)|(\d+)(?::\d*)+")
 _OTHER_SCREEN = re.compile(r"\x1b\[\?(?:\d+;)*(?:47|1047|1049)(?:;\d+)*([hl])")
+_UNDRAWN = re.compile("[\0-\x06\x0e-\x1f\x7f-\x9f]")  # pyte drops the text after one
 _SAME_AS = {"\x1b[s": "\x1b7", "\x1b[u": "\x1b8", "\x1b[?6n": "\x1b[6n"}
 _APPLICATION_CURSOR = 1 << 5  # pyte shifts private modes
 _STYLES = {"bold": "bold", "italics": "italic", "underscore": "underlined", "reverse": "reversed"}
@@ -119,7 +120,7 @@ class Screen:
             if number % 2:
                 self._obey(_SAME_AS.get(part, part))
             elif part:
-                self._stream.feed(re.sub("[\x1b\x80-\x9f]", "", part))
+                self._stream.feed(_UNDRAWN.sub("", part))
 
     def _obey(self, sequence: str) -> None:
         if sequence.endswith("m"):

@@ -16,6 +16,7 @@ DRAWN = {
     "colons": ("\x1b[38:2::1:2:3ma\x1b[4:3mb", "ab"),
     "no width": ("⚠️ x 日本", "⚠️ x 日本"),
     "scroll": ("a\r\nb\x1b[1Sc", "a\nb\n c"),
+    "controls": ("a\x03b\x00c\x7f", "abc"),
     "saved": ("a\x1b[sbc\x1b[ux", "axc"),
     "odd parameters": ("a\x1b[1;2;3;4A\x1b[9K\x1b[?1mb", "ab"),
 }

@@ -18,8 +18,15 @@ def check(space, *steps, **options):
 
 
 def results(result):
-    table = result.out.rpartition("\nstep ")[2]
-    return dict(re.findall(r"^(.+?) +(pass|FAIL) +[\d.]+$", table, re.MULTILINE))
+    """By step, from the line that each gets. That of a green task names it by its subject."""
+    lines = result.out.partition("\n\n==")[0]
+    found = re.findall(r"^(PASSED|FAILED) (.+)$", lines, re.MULTILINE)
+    return {
+        re.sub(r"^(collect|golden|audit): (\w+) on .*", r"\1 --suite \2", name).partition(":")[
+            0
+        ]: word
+        for word, name in found
+    }
 
 
 def test_the_default_steps_are_those_that_apply_and_all_of_them_run(gated):
@@ -29,10 +36,10 @@ def test_the_default_steps_are_those_that_apply_and_all_of_them_run(gated):
     result = gated.parity("check", "--json", ".parity/gate.json", cwd="cases")
     result.expect(1, "E_NEW", "first of them: parity sync-error-codes --check --suite demo")
     assert results(result) == {
-        "sync-error-codes --check --suite demo": "FAIL",
-        "docs --check": "pass",
-        "collect --suite demo": "pass",
-        "audit --suite demo": "pass",
+        "sync-error-codes --check --suite demo": "FAILED",
+        "docs": "PASSED",
+        "collect --suite demo": "PASSED",
+        "audit --suite demo": "PASSED",
     }
 
 
@@ -45,13 +52,13 @@ def test_a_clean_project_passes_and_stays_clean(gated):
 def test_a_second_suite_is_not_left_out(gated):
     gated.write("parity.toml", "suite = 'demo'")
     gated.suite(case("broken", "exit(1)"), name="other")
-    assert results(gated.parity("check").expect(1))["collect --suite other"] == "FAIL"
+    assert results(gated.parity("check").expect(1))["collect --suite other"] == "FAILED"
 
 
 def test_a_step_that_fails_or_cannot_start_does_not_stop_the_others(gated):
     result = check(gated, python("exit(7)"), ["no-such-program"], "collect --case none", "collect")
     result.expect(1, "exited with 7", "no program no-such-program", "exited with 2", "1 of 4 steps")
-    assert list(results(result).values()) == ["FAIL", "FAIL", "FAIL", "pass"]
+    assert list(results(result).values()) == ["FAILED", "FAILED", "FAILED", "PASSED"]
 
 
 @pytest.mark.parametrize(
@@ -84,16 +91,16 @@ def test_a_gate_with_nothing_to_check_is_not_a_pass(space):
 def test_steps_inherit_nothing_that_redirects_git_or_updates_goldens(gated):
     names = ["GIT_DIR", "GIT_INDEX_FILE", "UPDATE_GOLDEN"]
     probe = f"import os; print('seen', [os.getenv(n) for n in {[*names, 'PARITY_PREPARE']}])"
-    result = check(gated, python(probe), env=dict.fromkeys(names, "1"))
-    result.expect(0, "seen [None, None, None, '1']")
+    result = check(gated, python(f"{probe}; exit(1)"), env=dict.fromkeys(names, "1"))
+    result.expect(1, "seen [None, None, None, '1']")
 
 
 def test_goldens_are_checked_where_there_are_any_and_never_updated(gated):
     gated.parity("golden", "--update").expect(0)
     gated.write("cli.py", "print('hello ')\n")
     result = gated.parity("check", env={"UPDATE_GOLDEN": "1"}).expect(1)
-    assert results(result)["collect --suite demo"] == "pass"
-    assert results(result)["golden --suite demo"] == "FAIL"
+    assert results(result)["collect --suite demo"] == "PASSED"
+    assert results(result)["golden --suite demo"] == "FAILED"
     assert "hello " not in gated.read("cases/demo/golden/greet.golden")
 
 

@@ -92,7 +92,7 @@ def test_a_wine_that_dies_as_it_starts_is_started_again_and_reaches_no_stream(sp
     """The wrapper fails its first start, and is slow and noisy on the next."""
     failed = space.temp.parent / "failed"
     wrapper = f"""#!/bin/sh
-case "$*" in *parent.py)
+case "$*" in *parent.py*)
   [ -e "{failed}" ] || {{ : > "{failed}"; exit 1; }}
   echo 'err:noise' >&2; sleep 6
 esac
