@@ -7,19 +7,29 @@ import sys
 import time
 from contextlib import suppress
 from glob import glob
+from subprocess import Popen
 from threading import Lock
 
 from parity.process import posix_terminal
-from parity.process.launch import CHUNK_BYTES, MARKER, Chunk, Ending, Launch, Signal, open_piped
-from parity.process.leftovers import newest_pid, running_in, started_in
+from parity.process.launch import (
+    CHUNK_BYTES,
+    MARKER,
+    POLL_SECONDS,
+    Chunk,
+    Ending,
+    Launch,
+    Signal,
+    open_piped,
+)
+from parity.process.leftovers import running_in, started_in
 
 assert sys.platform != "win32"
 
 
 class PosixTree:
     def __init__(self, launch: Launch) -> None:
-        self._marker, self._after_pid = launch.env.get(MARKER), newest_pid()
-        self._earlier = set(self._running(0) if launch.counts_children else ())
+        self._marker = launch.env.get(MARKER)
+        self._earlier = set(self._running() if launch.counts_children else ())
         with started_in(self._marker):
             self._process = process = (
                 posix_terminal.TerminalProcess(launch)
@@ -57,9 +67,8 @@ class PosixTree:
             if self._input and self._unsent:
                 waiting.register(self._input, select.POLLOUT)
         if not self._streams:
-            # With both streams closed the exit is usually microseconds away.
-            time.sleep(min(self._pause, seconds))
-            self._pause, seconds = min(self._pause * 2, seconds), 0
+            self._await_exit(seconds)
+            seconds = 0
         chunks = []
         for descriptor, _ in waiting.poll(seconds * 1000):
             if descriptor not in self._streams:
@@ -71,6 +80,23 @@ class PosixTree:
             else:
                 chunks.append((self._streams.pop(descriptor), b""))
         return chunks
+
+    def _await_exit(self, seconds: float) -> None:
+        """With both streams closed it is usually microseconds away."""
+        if (
+            sys.platform == "linux"
+            and isinstance(self._process, Popen)
+            and self._process.returncode is None
+        ):
+            with (
+                suppress(OSError, AttributeError),
+                open(os.pidfd_open(self._process.pid), "rb", 0) as ended,
+            ):
+                (waiting := select.poll()).register(ended)
+                waiting.poll(seconds * 1000)
+                return
+        time.sleep(min(self._pause, seconds))
+        self._pause = min(self._pause * 2, POLL_SECONDS)
 
     def ending(self) -> Ending | None:
         if (code := self._process.poll()) is None or code >= 0:
@@ -97,9 +123,7 @@ class PosixTree:
     def is_idle(self) -> bool | None:
         if sys.platform != "linux" or not self._marker:
             return None
-        tasks = (
-            task for pid in self._running(self._after_pid) for task in glob(f"/proc/{pid}/task/*")
-        )
+        tasks = (task for pid in self._running() for task in glob(f"/proc/{pid}/task/*"))
         return not any(map(_is_runnable, tasks))
 
     def children(self) -> list[str]:
@@ -111,13 +135,13 @@ class PosixTree:
             if isinstance(self._process, posix_terminal.TerminalProcess)
             else 0
         )
-        for pid in set(self._running(self._after_pid)) - {*self._earlier, leader}:
+        for pid in set(self._running()) - {*self._earlier, leader}:
             with suppress(psutil.Error):
                 names.append(psutil.Process(pid).name())
         return sorted(names)
 
-    def _running(self, after_pid: int) -> list[int]:
-        return running_in(self._marker, after_pid) if self._marker else []
+    def _running(self) -> list[int]:
+        return running_in(self._marker) if self._marker else []
 
     def is_busy(self) -> bool:
         return self._signal_group(0)
