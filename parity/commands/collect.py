@@ -37,7 +37,7 @@ def collect(
         _check_output(plan, output)
     if options.dry_run:
         return plan.dry_run()
-    runs = gather(plan, own_side(plan, label), times=repeat)
+    runs = gather(plan, own_side(plan, label), times=repeat, to_store=repeat == 1)
     artifact = next((run for run in runs if run.baseline), runs[0])  # a red run is the evidence
     flakes, asides = _mark_flakes(artifact, runs)
     name = file_name(artifact.label, parse_shard(shard) if shard else None, artifact.is_filtered)

@@ -83,7 +83,7 @@ def both_sides(plan: Plan) -> tuple[Side, Side]:
     )
 
 
-def gather(plan: Plan, *sides: Side, times: int = 1) -> list[Artifact]:
+def gather(plan: Plan, *sides: Side, times: int = 1, to_store: bool = False) -> list[Artifact]:
     """An artifact for each side and each time. A case runs on all sides, back to back."""
     suite, artifacts = plan.suite, []
     with running(plan, sides) as runs:
@@ -92,7 +92,7 @@ def gather(plan: Plan, *sides: Side, times: int = 1) -> list[Artifact]:
             for run, records in zip(runs, results, strict=True):
                 require_a_run(plan, run.header, list(records.values()))
                 header = replace(run.header, run_id=os.urandom(16).hex())
-                artifacts.append(judge(header, suite, run.cases, records))
+                artifacts.append(judge(header, suite, run.cases, records, to_store=to_store))
     return artifacts
 
 

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from parity.base import platforms
 from parity.base.errors import ParityError
-from parity.base.files import codec_of
 from parity.base.secrets import SECRETS
 from parity.checks.baseline import check_case
 from parity.checks.outcomes import allowing_for_xfail
@@ -15,6 +14,7 @@ from parity.drivers import driver_for
 from parity.expectations import stated
 from parity.model.artifact import STREAMS, Artifact, Record, as_recorded
 from parity.model.case import VERSION, Case, Comparable, expand
+from parity.observe.binary import abridged, bad_bytes
 from parity.observe.observation import Observation
 from parity.store.artifacts import check_size
 from parity.store.goldens import Goldens
@@ -67,9 +67,17 @@ def _default_comparable(suite: Suite, case: Case) -> list[Comparable]:
 
 
 def judge(
-    header: Artifact, suite: Suite, settled: Sequence[Case], records: Mapping[str, Record]
+    header: Artifact,
+    suite: Suite,
+    settled: Sequence[Case],
+    records: Mapping[str, Record],
+    *,
+    to_store: bool = False,
 ) -> Artifact:
-    """`header` with those cases, their records observed by the suite's rules, and its baseline."""
+    """`header` with those cases, their records observed by the suite's rules, and its baseline.
+
+    An artifact made `to_store` may be abridged, so it is only for writing.
+    """
     version = header.target and header.target.version
     values = {VERSION: version} if version else {}
     artifact = replace(header, policy=suite.policy, sequence=[], records=[])
@@ -81,6 +89,8 @@ def judge(
         wildcards = goldens.wildcards(case) if goldens else {}
         record = replace(records[case.id], wildcards=wildcards, expected_failure=None)
         seen = Observation(artifact, recorded, record)
+        if to_store and (short := abridged(artifact, recorded, record)):
+            seen.record = short
         artifact.sequence.append(recorded)
         artifact.records.append(seen.record)
         artifact.baseline += allowing_for_xfail(artifact, seen, check_case(artifact, seen))
@@ -90,9 +100,7 @@ def judge(
 def _require_room(record: Record, case: Case) -> None:
     """Refuse, before spelling out each byte, binary output that no artifact could then hold."""
     for stream in STREAMS if record.raw else ():
-        data = getattr(record.raw, stream)
-        if data.base64 and codec_of(held := data.to_bytes())[0] == "utf-8":
-            marks = len(held) - len(held.decode(errors="ignore").encode())
+        if marks := bad_bytes(getattr(record.raw, stream)):
             cause = f"the {stream} of {case.id!r} has {marks:,} bytes that are not UTF-8"
             size = marks * len("⟦0xFF⟧".encode()) * (1 + (stream in case.compared))
-            check_size(size, f"{cause}, so the artifact")
+            check_size(size, f"{cause}, so the artifact, spelled out,")

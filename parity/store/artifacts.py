@@ -28,6 +28,7 @@ from parity.model.artifact import (
     view_of,
 )
 from parity.model.case import Case
+from parity.observe.binary import spell_out
 from parity.store import node_collector
 from parity.suite.project import Project
 
@@ -135,6 +136,7 @@ def _artifact_of(document: dict[str, Any]) -> Artifact:
         raise ValueError("its sequence lacks an expectedExitCode")
     foreign = {keys["id"]: others for keys, others in tables if others}
     artifact.writer = replace(writer, foreign_keys=foreign)
+    spell_out(artifact)
     return artifact
 
 

@@ -1,7 +1,9 @@
 import json
+from base64 import b64decode, b64encode
 
 import pytest
 from hypothesis import HealthCheck, given, settings
+from msgspec.structs import replace
 
 from parity.base.jsontext import dump, parse
 from parity.model.findings import same
@@ -97,3 +99,41 @@ def test_findings_have_kinds_and_older_ones_open_without(space, suite):
     assert [finding.pop("kind") for finding in document["baseline"]] == ["exit_code", "run"]
     older = read_artifact(space.write("a.json", json.dumps(document)))
     assert [finding.kind for finding in older.baseline] == ["unknown", "unknown"]
+
+
+def binary_suite(space, ending, **keys):
+    code = rf"out(b'\x80' * 100_001 + b' in ' + os.getcwd().encode() + {ending!r})"
+    space.suite(case("one", f"import os; {code}", **keys))
+
+
+def test_large_binary_output_is_stored_once_and_compared_as_text(space):
+    binary_suite(space, b" old")
+    space.parity("collect", "--output", "short.json").expect(0)
+    space.parity("collect", "--output", "again.json").expect(0)
+    space.parity("collect", "--output", "whole.json", "--repeat", "2").expect(0)
+    short, whole = space.root / "short.json", space.root / "whole.json"
+    assert short.stat().st_size < 150_000 < 2_000_000 < whole.stat().st_size
+    (ours,), (theirs,) = read_artifact(short).records, read_artifact(whole).records
+    assert ours == replace(theirs, raw=ours.raw, duration_ms=ours.duration_ms)
+    for other in "again.json", "whole.json":
+        space.parity("compare", "--artifact", "short.json", "--artifact", other).expect(0)
+
+
+def test_an_abridged_record_is_held_by_its_bytes(space):
+    binary_suite(space, b" old")
+    space.collect()
+    document = space.json("out.json")
+    raw = document["cases"][0]["raw"]["stdout"]
+    raw["base64"] = b64encode(b64decode(raw["base64"]).replace(b" old", b" new")).decode()
+    space.write("changed.json", json.dumps(document | {"runId": "another"}))
+    both = "compare", "--artifact", "out.json", "--artifact", "changed.json"
+    space.parity(*both).expect(1, "comparable.stdout differs", "new")
+    del document["cases"][0]["raw"]
+    space.write("changed.json", json.dumps(document))
+    space.parity(*both).expect(2, "lacks the raw stdout")
+
+
+@pytest.mark.parametrize(("ending", "code"), [(b" fine", 0), (b" fine, oops", 1), (b" bad", 1)])
+def test_expectations_see_all_of_a_large_binary_output(space, ending, code):
+    binary_suite(space, ending, expect={"stdout_includes": ["fine"], "stdout_excludes": ["oops"]})
+    space.parity("collect").expect(code)
