@@ -4,6 +4,7 @@ import ctypes
 import os
 import re
 import shutil
+import signal
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ _INSTALL = (
 )
 _OLDEST = 8
 _PATIENCE_SECONDS = 300
+_STOPPING_SECONDS = 5
 # No .NET or browser download, no desktop menu entries, and no debugger waiting on a crash.
 _DISABLED = "mscoree,mshtml=;winemenubuilder.exe=;winedbg.exe="
 # Without its preloader, which Debian leaves out, Wine loads just below the address that Windows
@@ -90,20 +92,23 @@ class Prefix:
     def _stop(self) -> None:
         """The server is found through WINEPREFIX, so no other is touched.
 
-        SIGKILL would be quicker, but leaves Wine's services running.
+        SIGKILL would be quicker, but leaves Wine's services running. A bare `--kill` ends with
+        it, and polls slowly until then, so it is only the last resort.
         """
-        self._run(self._server, "--kill")
-        self._run(self._server, "--wait")
+        self._run(self._server, f"--kill={signal.SIGINT.value}")
+        if self._run(self._server, "--wait", seconds=_STOPPING_SECONDS):
+            self._run(self._server, "--kill")
+            self._run(self._server, "--wait")
 
-    def _run(self, *argv: str) -> str | None:
+    def _run(self, *argv: str, seconds: int = _PATIENCE_SECONDS) -> str | None:
         """What went wrong, if anything did. Services would hold a pipe open, hence the file."""
         log = self.folder / "log"
         with log.open("wb") as file:
             process = self.spawn(argv, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
             try:
-                code = process.wait(_PATIENCE_SECONDS)
+                code = process.wait(seconds)
             except subprocess.TimeoutExpired:
-                return f"it took more than {_PATIENCE_SECONDS} s"
+                return f"it took more than {seconds} s"
             finally:
                 process.kill()
         return (log.read_text(errors="replace").strip()[-500:] or f"exit {code}") if code else None
