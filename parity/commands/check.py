@@ -1,9 +1,7 @@
 """Run the gate: every offline check, with a line for each."""
 
 import os
-import re
 import sys
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -13,21 +11,18 @@ from parity.base.console import say, status
 from parity.base.errors import ParityError
 from parity.features.gate import pushed
 from parity.features.gate.hook import read_hook_input, upload_large_files
+from parity.features.gate.sequence import results, verdict_in
 from parity.features.gate.steps import (
     PARITY,
     Step,
     gate_environment,
     gate_steps,
     run_step,
-    step_problems,
 )
 from parity.features.reference.page import marked_pages
 from parity.model.findings import Finding
-from parity.process.leftovers import private_folder
 from parity.report.model import SESSION_VARIABLE, Report, Row, Status, Table, task_line
 from parity.suite.project import Project, find_project
-
-_VERDICT = re.compile(r"^(?:PASSED|FAILED|SKIPPED) [\w-]+: [^\r\n]*", re.MULTILINE)
 
 
 def check(
@@ -60,22 +55,15 @@ def steps_of(project: Project) -> list[Step]:
 def _check_working_tree(project: Project) -> Report:
     """A line for each step as it ends, and last the output of those that failed."""
     report = Report("check", project.root.name, ["result"], unit="step", has_told_its_rows=True)
-    collected: list[list[str]] = []  # the flags of each `collect` whose result still stands
     failures = b""
-    for step in steps_of(project):
-        started, (task, *args) = time.monotonic(), step.task_words or [""]
-        with private_folder() as folder, (folder / "output").open("wb") as output:
-            is_collected = task in ("golden", "audit") and args in collected
-            problems = step_problems(project, step, output, is_collected=is_collected)
-            said = Path(output.name).read_bytes()
-        verdicts = _VERDICT.findall(said.decode(errors="replace")) if task else []
-        if task not in ("golden", "audit", "compare"):
-            collected = [args] * (task == "collect" and bool(verdicts))
+    for step, (problems, said, seconds) in results(project, steps_of(project)):
+        task, *args = step.task_words or [""]
+        verdict = verdict_in(said) if task else None
         result: Status = "FAIL" if problems else "pass"
         own = f"{'FAILED' if problems else 'PASSED'} {step.name}"
-        say(verdicts[-1] if verdicts and not problems else own)
+        say(verdict if verdict and not problems else own)
         failures += f"\n== {step.name}\n".encode() + said if problems else b""
-        report.rows.append(Row(step.name, [result], time.monotonic() - started))
+        report.rows.append(Row(step.name, [result], seconds))
         report.findings += [Finding("step", "check", step.name, "", text) for text in problems]
         if problems and not report.rerun:
             report.rerun = task_line(task, args) if task else join(step.argv)

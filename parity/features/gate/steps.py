@@ -5,8 +5,10 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from threading import Thread
 from typing import IO, NamedTuple
 
 from parity.base import commandline, git
@@ -15,6 +17,7 @@ from parity.base.display import count
 from parity.base.errors import ParityError, suggestion
 from parity.base.trees import tracked_contents
 from parity.pipeline.stored import COLLECTED
+from parity.process.leftovers import private_folder
 from parity.process.windows_rules import command_for
 from parity.report.model import SESSION_VARIABLE
 from parity.suite.load import load_suite
@@ -118,14 +121,21 @@ def gate_environment() -> dict[str, str]:
     return inherited | {PREPARE: "1"}
 
 
-def run_step(
+def run_step(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> str | None:
+    """Why the command failed, or None if it did not. It prints to the user."""
+    with _started(argv, folder, env) as wait:
+        return wait()
+
+
+@contextlib.contextmanager
+def _started(
     argv: Sequence[str], folder: Path, env: Mapping[str, str], output: IO[bytes] | None = None
-) -> str | None:
-    """Why the command failed, or None if it did not. Without `output` it prints to the user."""
+) -> Iterator[Callable[[], str | None]]:
+    """Gives a function that waits, and says why the command failed if it did."""
     named = str(folder / argv[0]) if os.path.dirname(argv[0]) else argv[0]
-    if (program := find_executable(named, path=env.get("PATH"))) is None:
-        return f"could not start: there is no program {argv[0]}"
     try:
+        if (program := find_executable(named, path=env.get("PATH"))) is None:
+            raise ValueError(f"there is no program {argv[0]}")
         process = subprocess.Popen(
             command_for([program, *argv[1:]]),
             cwd=folder,
@@ -135,12 +145,18 @@ def run_step(
             stderr=output,
         )
     except (OSError, ValueError) as error:
-        return f"could not start: {getattr(error, 'strerror', None) or error}"
-    try:
-        code = _waiting(process, output)
-    except BaseException:
-        _end(process.pid)
-        raise
+        problem = f"could not start: {getattr(error, 'strerror', None) or error}"
+    else:
+        try:
+            yield lambda: _failure(_waiting(process, output))
+        finally:
+            if process.returncode is None:
+                _end(process.pid)
+        return
+    yield lambda: problem
+
+
+def _failure(code: int) -> str | None:
     if code == 0:
         return None
     return f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
@@ -150,14 +166,14 @@ def _waiting(process: "subprocess.Popen[bytes]", output: IO[bytes] | None) -> in
     """A build or a download takes long, so that it has begun is told at once."""
     if output is None:
         return process.wait()
+    waiter = Thread(target=process.wait, daemon=True)  # a wait with a timeout would poll
+    waiter.start()
     with open(output.name, "rb") as so_far:
-        while True:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(0.5)
+        while (code := process.returncode) is None:
+            waiter.join(0.5)
             for line in filter(_SLOW_WORK.match, so_far.readlines()):
                 status(line.decode(errors="replace").rstrip())
-            if process.returncode is not None:
-                return process.returncode
+    return code
 
 
 def _end(pid: int) -> None:
@@ -175,20 +191,35 @@ def _end(pid: int) -> None:
                 process.kill()
 
 
-def step_problems(
-    project: Project, step: Step, output: IO[bytes], *, is_collected: bool
-) -> list[str]:
+class StepResult(NamedTuple):
+    problems: list[str]
+    output: bytes
+    seconds: float
+
+
+@contextlib.contextmanager
+def step_started(
+    project: Project, step: Step, *, is_collected: bool
+) -> Iterator[Callable[[], StepResult]]:
     """With `is_collected`, an earlier step has run these very cases, and its result is read."""
     env = gate_environment() | ({COLLECTED: "1"} if is_collected else {})
     if step.task_words:
         env["PARITY_PROJECT"] = str(project.root)
     else:
         env.pop(SESSION_VARIABLE, None)
-    before = tracked_contents(project.root)
-    problems = list(filter(None, [run_step(step.argv, project.root, env, output)]))
-    # A step that mends a file would pass a commit that still has the fault.
-    if changed := sorted(dict(before.items() ^ tracked_contents(project.root).items())):
-        problems.append(
-            f"ran while {count(len(changed), 'tracked file')} changed: {', '.join(changed[:5])}"
-        )
-    return problems
+    began, before = time.monotonic(), tracked_contents(project.root)
+
+    def finish() -> StepResult:
+        problems = list(filter(None, [wait()]))
+        # A step that mends a file would pass a commit that still has the fault.
+        if changed := sorted(dict(before.items() ^ tracked_contents(project.root).items())):
+            files = count(len(changed), "tracked file")
+            problems.append(f"ran while {files} changed: {', '.join(changed[:5])}")
+        return StepResult(problems, Path(output.name).read_bytes(), time.monotonic() - began)
+
+    with (
+        private_folder() as folder,
+        (folder / "output").open("wb") as output,
+        _started(step.argv, project.root, env, output) as wait,
+    ):
+        yield finish
