@@ -17,18 +17,31 @@ def space(tmp_path):
     return Workspace(tmp_path)
 
 
-# Each of these starts Wine, a server, an agent, a build or a whole gate in nearly every test.
+# Nearly every test of these starts Wine, a server, an agent, a build or a series of tasks.
 SLOW = (
-    "drivers/mcp/",
+    "checks/test_flakes",
+    "checks/test_outcomes",
     "commands/drift/",
+    "commands/golden/",
+    "commands/test_daily_loop",
+    "commands/test_stale_results",
+    "drivers/",
     "features/adopt/",
     "features/agents/test_adapters",
     "features/agents/test_logins",
     "features/agents/test_task",
     "features/agents/real/",
+    "features/audit/",
     "features/gate/",
+    "features/reference/test_docs",
+    "features/reference/test_sync_error_codes",
+    "features/vary/",
     "hosts/wine/",
-    "targets/test_preparation",
+    "process/test_cases",
+    "run/test_services",
+    "suite/test_examples",
+    "targets/",
+    "test_program",
     "wheel/",
 )
 

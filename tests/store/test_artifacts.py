@@ -106,6 +106,7 @@ def binary_suite(space, ending, **keys):
     space.suite(case("one", f"import os; {code}", **keys))
 
 
+@pytest.mark.slow
 def test_large_binary_output_is_stored_once_and_compared_as_text(space):
     binary_suite(space, b" old")
     space.parity("collect", "--output", "short.json").expect(0)
