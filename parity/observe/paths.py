@@ -17,7 +17,7 @@ _TOUCHING = re.compile(
 )
 _ENCODED_REST = r"(?P<encoded>(?:%2[Ff]|%5[Cc])[\w%.~+-]*)"
 _GAP = re.compile(r"[ \t│|]*\r?\n[ \t│|]*")
-_WITHOUT_GAPS = dict.fromkeys(map(ord, " \t\r\n│|"))
+_ANY_GAP = r"[ \t\r\n│|]*+"
 _LOOSER = {"/": r"[\\/]", "\\": r"[\\/]", " ": " ?"}  # a line may break in place of a space
 _WORD = re.compile("[a-z0-9]+")
 _INSIDE_A_NAME = re.compile(r"[\w.~-]")
@@ -62,7 +62,7 @@ class PathNames:
         for spelling, placeholder in self._folders:
             if all(word in lowered for word in _WORD.findall(spelling.lower())[::-1]):
                 text = self._replace_one(text, _pattern(spelling), placeholder)
-        if self._run and "\n" in text and self._run in text.translate(_WITHOUT_GAPS):
+        if self._run and "\n" in text and re.search(_ANY_GAP.join(map(re.escape, self._run)), text):
             for spelling, placeholder in self._folders:
                 if self._run in spelling:
                     text = self._replace_one(text, _wrapped_pattern(spelling), placeholder)
