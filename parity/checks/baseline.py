@@ -63,6 +63,8 @@ def check_case(artifact: Artifact, seen: Observation) -> Iterator[Finding]:
     if record.outcome == "exited" and not case.accepts_exit(record.exit_code):
         text = f"differs (expected={case.exit_code} actual={record.exit_code})"
         text += driver_for(case).explain_exit(record) + last_words(record)
+        if case.has_one_stream and (last := record.stdout_normalized.rpartition("\n")[2]):
+            text += f"; last line: {quote(last)}"  # its errors are there too
         yield Finding("exit_code", scope, case.id, "exitCode", text)
     # After the exit code, which is often their cause.
     yield from (Finding("run", scope, case.id, "", flaw) for flaw in flaws(record))

@@ -220,3 +220,8 @@ def test_a_finding_says_where_our_own_set_up_could_be_its_cause(space):
     space.parity("collect").expect(
         1, "package.json lies above", "only a piece of its sandbox's path"
     )
+
+
+def test_a_wrong_exit_with_one_stream_shows_its_last_line(space):
+    space.suite(case("a", r"out('working\n'); sys.exit('no such file')", merge_streams=True))
+    space.parity("collect").expect(1, 'actual=1); last line: "no such file"')

@@ -52,7 +52,7 @@ def adopt_examples(
                 )
                 origin = plan.suite.origins[one.id]
                 where = f"{shown(origin.path or draft)}:{origin.line}"
-                yield f"Not adopted, at {where}: {findings[0].message[:160]}"
+                yield f"Not adopted, at {where}: {findings[0].path} {findings[0].text[:200]}"
             elif not one.stands_aside and (
                 varies := {f for f, v in one.comparable.items() if v != other.comparable.get(f)}
             ):
