@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from functools import partial
 from itertools import takewhile
 
-from parity.features.gate.steps import Step, StepResult, step_started
+from parity.features.gate.steps import Step, StepResult, run_together
 from parity.suite.project import Project
 
 _VERDICT = re.compile(r"^(?:PASSED|FAILED|SKIPPED) [\w-]+: [^\r\n]*", re.MULTILINE)
@@ -20,17 +20,18 @@ def verdict_in(output: bytes) -> str | None:
 def results(project: Project, steps: Sequence[Step]) -> Iterator[tuple[Step, StepResult]]:
     """One at a time, but for those that only read the same `collect`, which run together."""
     waiting = list(steps)
-    readers: list[list[str]] = []  # the lines that the last `collect` still answers
+    collected: list[str] | None = None  # the flags of the `collect` whose result still stands
     while waiting:
-        reading = list(takewhile(lambda step: step.task_words in readers, waiting))
+        reading = list(takewhile(partial(_reads, collected), waiting))
         batch = reading or waiting[:1]
         del waiting[: len(batch)]
-        with ExitStack() as stack:
-            started = (step_started(project, s, is_collected=bool(reading)) for s in batch)
-            ended = [finish() for finish in [*map(stack.enter_context, started)]]
+        ended = run_together(project, batch, is_collected=bool(reading))
         yield from zip(batch, ended, strict=True)
         task, *args = batch[0].task_words or [""]
-        if task == "collect" and verdict_in(ended[0].output):
-            readers[:] = [[reader, *args] for reader in _READERS]
-        elif task not in (*_READERS, "compare"):
-            readers.clear()
+        if task not in (*_READERS, "compare"):
+            collected = args if task == "collect" and verdict_in(ended[0].output) else None
+
+
+def _reads(collected: list[str] | None, step: Step) -> bool:
+    task, *args = step.task_words or [""]
+    return task in _READERS and args == collected

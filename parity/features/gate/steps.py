@@ -123,19 +123,22 @@ def gate_environment() -> dict[str, str]:
 
 def run_step(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> str | None:
     """Why the command failed, or None if it did not. It prints to the user."""
-    with _started(argv, folder, env) as wait:
-        return wait()
+    with contextlib.ExitStack() as stack:
+        return _failure(_start(stack, argv, folder, env))
 
 
-@contextlib.contextmanager
-def _started(
-    argv: Sequence[str], folder: Path, env: Mapping[str, str], output: IO[bytes] | None = None
-) -> Iterator[Callable[[], str | None]]:
-    """Gives a function that waits, and says why the command failed if it did."""
+def _start(
+    stack: contextlib.ExitStack,
+    argv: Sequence[str],
+    folder: Path,
+    env: Mapping[str, str],
+    output: IO[bytes] | None = None,
+) -> "subprocess.Popen[bytes] | str":
+    """The process, which `stack` ends if it still runs, or why there is none."""
     named = str(folder / argv[0]) if os.path.dirname(argv[0]) else argv[0]
+    if (program := find_executable(named, path=env.get("PATH"))) is None:
+        return f"there is no program {argv[0]}"
     try:
-        if (program := find_executable(named, path=env.get("PATH"))) is None:
-            raise ValueError(f"there is no program {argv[0]}")
         process = subprocess.Popen(
             command_for([program, *argv[1:]]),
             cwd=folder,
@@ -145,19 +148,18 @@ def _started(
             stderr=output,
         )
     except (OSError, ValueError) as error:
-        problem = f"could not start: {getattr(error, 'strerror', None) or error}"
-    else:
-        try:
-            yield lambda: _failure(_waiting(process, output))
-        finally:
-            if process.returncode is None:
-                _end(process.pid)
-        return
-    yield lambda: problem
+        return str(getattr(error, "strerror", None) or error)
+    stack.callback(_end, process)
+    return process
 
 
-def _failure(code: int) -> str | None:
-    if code == 0:
+def _failure(
+    process: "subprocess.Popen[bytes] | str", output: IO[bytes] | None = None
+) -> str | None:
+    """Waits for what `_start` gave."""
+    if isinstance(process, str):
+        return f"could not start: {process}"
+    if (code := _waiting(process, output)) == 0:
         return None
     return f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
 
@@ -176,12 +178,14 @@ def _waiting(process: "subprocess.Popen[bytes]", output: IO[bytes] | None) -> in
     return code
 
 
-def _end(pid: int) -> None:
+def _end(started: "subprocess.Popen[bytes]") -> None:
     """Ask first, so that a task can remove its sandboxes."""
+    if started.returncode is not None:
+        return
     import psutil
 
     with contextlib.suppress(psutil.Error):
-        step = psutil.Process(pid)
+        step = psutil.Process(started.pid)
         family = [step, *step.children(recursive=True)]
         if os.name != "nt":  # there the step has had the same Ctrl-C, and terminate would kill
             step.terminate()
@@ -197,29 +201,34 @@ class StepResult(NamedTuple):
     seconds: float
 
 
-@contextlib.contextmanager
-def step_started(
-    project: Project, step: Step, *, is_collected: bool
-) -> Iterator[Callable[[], StepResult]]:
+def run_together(
+    project: Project, steps: Sequence[Step], *, is_collected: bool
+) -> list[StepResult]:
     """With `is_collected`, an earlier step has run these very cases, and its result is read."""
-    env = gate_environment() | ({COLLECTED: "1"} if is_collected else {})
+    began, before = time.monotonic(), tracked_contents(project.root)
+    with contextlib.ExitStack() as stack:
+        folder, started, results = stack.enter_context(private_folder()), [], []
+        for number, step in enumerate(steps):
+            output = stack.enter_context((folder / str(number)).open("wb"))
+            env = _environment_of(project, step) | ({COLLECTED: "1"} if is_collected else {})
+            started.append((_start(stack, step.argv, project.root, env, output), output))
+        for process, output in started:
+            problems = list(filter(None, [_failure(process, output)]))
+            said = Path(output.name).read_bytes()
+            results.append(StepResult(problems, said, time.monotonic() - began))
+        # A step that mends a file would pass a commit that still has the fault.
+        changed = sorted(dict(before.items() ^ tracked_contents(project.root).items()))
+    for result in results if changed else ():
+        result.problems.append(
+            f"ran while {count(len(changed), 'tracked file')} changed: {', '.join(changed[:5])}"
+        )
+    return results
+
+
+def _environment_of(project: Project, step: Step) -> dict[str, str]:
+    env = gate_environment()
     if step.task_words:
         env["PARITY_PROJECT"] = str(project.root)
     else:
         env.pop(SESSION_VARIABLE, None)
-    began, before = time.monotonic(), tracked_contents(project.root)
-
-    def finish() -> StepResult:
-        problems = list(filter(None, [wait()]))
-        # A step that mends a file would pass a commit that still has the fault.
-        if changed := sorted(dict(before.items() ^ tracked_contents(project.root).items())):
-            files = count(len(changed), "tracked file")
-            problems.append(f"ran while {files} changed: {', '.join(changed[:5])}")
-        return StepResult(problems, Path(output.name).read_bytes(), time.monotonic() - began)
-
-    with (
-        private_folder() as folder,
-        (folder / "output").open("wb") as output,
-        _started(step.argv, project.root, env, output) as wait,
-    ):
-        yield finish
+    return env
