@@ -9,6 +9,7 @@ from parity.drivers import driver_for
 from parity.expectations import stated
 from parity.expectations.expectation import unmet
 from parity.model.artifact import STREAMS, Artifact, Record
+from parity.model.case import Case
 from parity.model.findings import Finding, differing
 from parity.observe.observation import Observation
 
@@ -51,8 +52,13 @@ def run_flaws(record: Record) -> list[str]:
     return flaws(record)
 
 
-def last_words(record: Record) -> str:
-    """Its stderr; of a stack trace, from the line that names the error."""
+def last_words(record: Record, case: Case | None = None) -> str:
+    """Its stderr; of a stack trace, from the line that names the error.
+
+    A case with one stream has its errors in stdout, so that gives its last line.
+    """
+    if case and case.has_one_stream and (last := record.stdout_normalized.rpartition("\n")[2]):
+        return f"; last line: {quote(last)}"
     text = record.stderr_normalized
     cause = _NAMES_AN_ERROR.search(text) if len(text) > _SHORT_STDERR else None
     return f"; stderr: {quote(text[cause.start() :] if cause else text)}" if text else ""
@@ -62,9 +68,7 @@ def check_case(artifact: Artifact, seen: Observation) -> Iterator[Finding]:
     scope, case, record = artifact.label, seen.case, seen.record
     if record.outcome == "exited" and not case.accepts_exit(record.exit_code):
         text = f"differs (expected={case.exit_code} actual={record.exit_code})"
-        text += driver_for(case).explain_exit(record) + last_words(record)
-        if case.has_one_stream and (last := record.stdout_normalized.rpartition("\n")[2]):
-            text += f"; last line: {quote(last)}"  # its errors are there too
+        text += driver_for(case).explain_exit(record) + last_words(record, case)
         yield Finding("exit_code", scope, case.id, "exitCode", text)
     # After the exit code, which is often their cause.
     yield from (Finding("run", scope, case.id, "", flaw) for flaw in flaws(record))

@@ -83,7 +83,7 @@ def _baseline_to_pin(plan: Plan, goldens: Goldens, artifact: Artifact) -> list[F
 
 def _refusals(goldens: Goldens, change: Change, red: list[Finding]) -> Iterator[Finding]:
     case, seen, here = change.case, change.seen, platforms.family(platforms.current())
-    code, said = seen.record.exit_code, last_words(seen.record)
+    code, said = seen.record.exit_code, last_words(seen.record, seen.case)
     is_shared = goldens.exists(case) and case.golden == "shared" and case.runs_on(here)
     if case.exit_code is not None and not case.accepts_exit(code):
         yield change.refusal(f"it exited {code}, and exit_code is {case.exit_code}{said}")
@@ -127,7 +127,8 @@ def steady_change(goldens: Goldens, change: Change, again: Observation | None) -
         return f"its second run {flaw}"
     second = goldens.actual(again, first)
     if first["exit"] != second["exit"]:
-        return f"it exited {first['exit']}, and then {second['exit']}{last_words(again.record)}"
+        said = last_words(again.record, again.case)
+        return f"it exited {first['exit']}, and then {second['exit']}{said}"
     if odd := sorted(first["files"].keys() ^ second["files"].keys()):
         return f"only one of two runs left {listed(odd)}. Leave that out of pin_files"
     texts, others = sections(first), sections(second)

@@ -31,7 +31,8 @@ def _ending(record: Record) -> str:
 def _other_ending(odd: Result, usual: Result, where: str) -> Iterator[Finding]:
     endings = {(r.record.outcome, r.case.as_expected(r.record.exit_code)) for r in (odd, usual)}
     if len(endings) > 1:
-        text = f"{_ending(odd.record)}, and {where} {_ending(usual.record)}{last_words(odd.record)}"
+        said = last_words(odd.record, odd.case)
+        text = f"{_ending(odd.record)}, and {where} {_ending(usual.record)}{said}"
         yield Finding("exit_code", SCOPE, odd.case.id, "", text)
 
 
